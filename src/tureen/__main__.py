@@ -1,0 +1,5 @@
+"""`python -m tureen`."""
+
+from tureen.cli.main import main
+
+raise SystemExit(main())

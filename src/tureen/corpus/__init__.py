@@ -1,0 +1,1 @@
+"""Preparing, varying and selecting training text."""

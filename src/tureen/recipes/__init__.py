@@ -1,0 +1,1 @@
+"""The resumable stages that build a model from a recipe."""

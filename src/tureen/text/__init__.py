@@ -1,0 +1,1 @@
+"""Sentences, protected spans, casing, languages and subwords."""

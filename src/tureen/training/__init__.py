@@ -1,0 +1,1 @@
+"""Batches, objectives, the training loop, checkpoints and export."""

@@ -1,0 +1,1 @@
+"""The way of a message, from text in to text out."""
