@@ -6,13 +6,36 @@ from typing import TYPE_CHECKING, Any
 from tureen.errors import InputError, LanguageError, ModelError, TureenError
 
 if TYPE_CHECKING:
-    pass
+    from tureen.combination.combiner import combine, tune
+    from tureen.decoding.fusion import Candidate, fuse
+    from tureen.translation.conversation import Conversation
+    from tureen.translation.translator import Translation, Translator
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "LanguageError", "ModelError", "TureenError"]
+__all__ = [
+    "Candidate",
+    "Conversation",
+    "InputError",
+    "LanguageError",
+    "ModelError",
+    "Translation",
+    "Translator",
+    "TureenError",
+    "combine",
+    "fuse",
+    "tune",
+]
 
 # Imported on first use, so that `import tureen` and `tureen --help` are instant.
-_HOMES: dict[str, str] = {}
+_HOMES = {
+    "Candidate": "tureen.decoding.fusion",
+    "Conversation": "tureen.translation.conversation",
+    "Translation": "tureen.translation.translator",
+    "Translator": "tureen.translation.translator",
+    "combine": "tureen.combination.combiner",
+    "fuse": "tureen.decoding.fusion",
+    "tune": "tureen.combination.combiner",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,17 @@ from tureen import __version__
 from tureen.errors import TureenError
 
 # Each is a module beside this one, with `add_arguments(parser)` and `run(arguments)`.
-COMMANDS: dict[str, str] = {}
+COMMANDS = {
+    "translate": "Translate arguments, a file or standard input, line by line.",
+    "chat": "Translate a conversation, from a file or as you type it.",
+    "serve": "Serve the LibreTranslate and DeepL APIs and a web page.",
+    "fuse": "Fuse scored candidates with Candidate Soups.",
+    "combine": "Build one better output from several systems' outputs.",
+    "tune": "Learn the method and weights that `combine` uses.",
+    "score": "Score translations with BLEU, chrF and TER.",
+    "bench": "Measure speed and quality beside CTranslate2.",
+    "build": "Run a recipe, from raw corpora to a model folder.",
+}
 
 
 class _Parser(argparse.ArgumentParser):
