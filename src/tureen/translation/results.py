@@ -1,0 +1,31 @@
+"""What a translator answers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detection:
+    """The language of a text, which the model need not cover."""
+
+    language: str
+    confidence: float  # 0 to 1; 0 for a text without words
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """How one sentence was translated."""
+
+    text: str
+    candidates: tuple[str, ...]  # the drafts that were fused; none if the decoder does not draft
+
+
+@dataclass(frozen=True, kw_only=True)
+class Translation:
+    """A translated message."""
+
+    text: str
+    source: str
+    target: str
+    confidence: float  # 0 to 1, that of the weakest sentence
+    alternatives: tuple[str, ...] = ()  # distinct from `text` and from each other
+    sentences: tuple[Explanation, ...] = ()  # filled in if `explain` was asked for
