@@ -51,7 +51,7 @@ def test_a_stray_carriage_return_does_not_split_a_line(saved):
 
 def test_a_line_from_a_pipe_comes_before_the_pipe_closes(monkeypatch):
     reader, writer = os.pipe()
-    with open(reader) as stdin, open(writer, "wb", buffering=0) as pipe:
+    with os.fdopen(reader) as stdin, os.fdopen(writer, "wb", buffering=0) as pipe:
         monkeypatch.setattr(sys, "stdin", stdin)
         lines = read_lines(None)
         for word in ("a", "bc"):
