@@ -1,5 +1,6 @@
 """What a translator answers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -9,6 +10,7 @@ class Detection:
 
     language: str
     confidence: float  # 0 to 1; 0 for a text without words
+    probabilities: Mapping[str, float]  # of the likeliest languages, the highest first
 
 
 @dataclass(frozen=True, kw_only=True)

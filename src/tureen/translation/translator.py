@@ -2,23 +2,31 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
-from tureen.errors import LanguageError
-from tureen.text.languages import language_code
-from tureen.translation.engine import Engine, Formality, Request
-from tureen.translation.glossary import Glossary
+from tureen.errors import InputError
+from tureen.translation.assembly import Job
+from tureen.translation.engine import Engine, Formality
+from tureen.translation.glossary import Glossary, Memory
 from tureen.translation.loading import load_engine
-from tureen.translation.results import Detection, Explanation, Translation
+from tureen.translation.message import Format, Splitter
+from tureen.translation.results import Detection, Translation
+from tureen.translation.routing import Router, prose
+from tureen.translation.safeguards import translate_safely
 from tureen.translation.settings import Settings
 
-__all__ = ["Translation", "Translator"]
+__all__ = ["Format", "Translation", "Translator"]
 
-Format = Literal["text", "html"]
+FORMATS = ("text", "html")
+FORMALITIES = ("formal", "informal")
+MAX_ALTERNATIVES = 10
+_PATH = (str, os.PathLike)
 
 
 class Translator:
-    """Translates whole messages. Several threads may use one translator at once."""
+    """Translates whole messages. Several threads may use one translator at once.
+
+    `model` is a model folder, a Hugging Face folder or hub id, or None for the bundled model.
+    """
 
     def __init__(
         self,
@@ -32,7 +40,7 @@ class Translator:
         backend: str = "onnx",
         formality: Formality = "formal",
         glossary: Glossary | str | os.PathLike[str] | None = None,
-        memory: str | os.PathLike[str] | None = None,
+        memory: Memory | str | os.PathLike[str] | None = None,
     ) -> None:
         settings = Settings(
             decoder=decoder,
@@ -42,20 +50,24 @@ class Translator:
             device=device,
             backend=backend,
         )
-        if model is None or isinstance(model, str | os.PathLike):
+        _choose("formality", formality, FORMALITIES)
+        self._formality = formality
+        self._glossary = Glossary.read(glossary) if isinstance(glossary, _PATH) else glossary
+        self._memory = Memory.read(memory) if isinstance(memory, _PATH) else memory
+        if model is None or isinstance(model, _PATH):
             model = load_engine(model, settings)
         self._engine = model
-        self._formality = formality
+        self._router = Router(model)
 
     @property
     def directions(self) -> tuple[tuple[str, str], ...]:
         """The (source, target) language codes that the model translates."""
-        return tuple(sorted(self._engine.directions))
+        return self._router.directions
 
     def detect(self, text: str, format: Format = "text") -> Detection:
         """The language of a text, which may be one that the model does not cover."""
-        scores = self._engine.language_scores(text) or {self.directions[0][0]: 0.0}
-        return Detection(language=max(scores, key=scores.__getitem__), confidence=0.5)
+        _choose("format", format, FORMATS)
+        return self._router.detect(text, format)
 
     def translate(
         self,
@@ -71,19 +83,24 @@ class Translator:
         explain: bool = False,
         strict: bool = True,
     ) -> Translation:
-        """Translate one message. Languages left out are detected."""
-        source = language_code(source) if source else self.detect(text).language
-        target = language_code(target) if target else dict(self.directions).get(source, "en")
-        if (source, target) not in self.directions:
-            raise LanguageError(f"the model does not translate {source} to {target}")
-        request = Request(
-            text=text, source=source, target=target, formality=formality or self._formality
-        )
-        best = self._engine.translate([request], explain=explain)[0]
-        sentences = (Explanation(text=best.text, candidates=best.candidates),) if explain else ()
-        return Translation(
-            text=best.text, source=source, target=target, confidence=0.5, sentences=sentences
-        )
+        """Translate one message. Languages left out are detected.
+
+        `formality` and `glossary` replace the translator's own. `context` is earlier turns in the
+        source language. A message found to be in a language that the model does not cover raises
+        LanguageError; without `strict` it comes back unchanged, with a confidence of 0.
+        """
+        return self.translate_batch(
+            [text],
+            source,
+            target,
+            format,
+            formality=formality,
+            glossary=glossary,
+            context=context,
+            alternatives=alternatives,
+            explain=explain,
+            strict=strict,
+        )[0]
 
     def translate_batch(
         self,
@@ -100,7 +117,43 @@ class Translator:
         strict: bool = True,
     ) -> list[Translation]:
         """What `translate` gives for each text, in order and faster."""
-        return [
-            self.translate(text, source, target, format, formality=formality, explain=explain)
-            for text in texts
-        ]
+        engine, router = self._engine, self._router
+        formality = formality or self._formality
+        glossary = self._glossary if glossary is None else glossary
+        _choose("format", format, FORMATS)
+        _choose("formality", formality, FORMALITIES)
+        if not 0 <= alternatives <= MAX_ALTERNATIVES:
+            raise InputError(f"alternatives must be 0 to {MAX_ALTERNATIVES}, got {alternatives}")
+        if isinstance(texts, str) or isinstance(context, str):
+            raise TypeError("texts and context are lists of strings, not one string")
+        source, target = router.check(source, target)
+        turns = context[-engine.context_turns :] if engine.context_turns else ()
+        earlier = tuple(filter(None, (prose(turn, "text") for turn in turns)))
+
+        jobs = []
+        for text in texts:
+            language = source or router.source_for(text, format, target)
+            if not router.covers(language, target):
+                if strict:
+                    raise router.refusal(language)
+                jobs.append(Job([text], language, language, confidence=0.0))
+                continue
+            into = target or router.target_for(language)
+            splitter = Splitter(
+                engine=engine,
+                source=language,
+                format=format,
+                terms=glossary.index(language, into, engine) if glossary else None,
+                memory=self._memory.index(language, into, engine) if self._memory else None,
+            )
+            parts = [text] if language == into else splitter.split(text)
+            jobs.append(Job(parts, language, into, formality, earlier))
+
+        requests = [request for job in jobs for request in job.requests]
+        outcomes = iter(translate_safely(engine, requests, explain=explain))
+        return [job.finish(outcomes, engine, alternatives, explain) for job in jobs]
+
+
+def _choose(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be {' or '.join(choices)}, got {value!r}")

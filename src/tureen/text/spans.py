@@ -1,0 +1,121 @@
+"""Finds what must come through translation unchanged: links, codes, emoji and the like.
+
+Every pattern is bounded, or can start only once in a run, so a search takes linear time.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from tureen.text.masking import ASIDE, KEEP, MARKERS, Span
+
+# Anything that an ordinary sentence lacks. Without one of these, no pattern below can match.
+_UNUSUAL = re.compile(
+    r"[^A-Za-zÄÖÜäöüß ,.?!'’0-9]|\.\w|[a-z][A-Z]|[A-Za-zÄÖÜäöüß]\d|\d(?:[A-Z]|\d\d\d| \d)"
+    r"|XD|[A-Za-z]{60}"
+)
+
+_ADDRESS_TAIL = (
+    rf"(?:[^\s<>\"`()\[\]{MARKERS}\u2190-\u2bff\U0001f000-\U0001faff]"
+    rf"|\([^\s(){MARKERS}]*\)|\[[^\s\[\]{MARKERS}]*\])*(?<![.,;:!?'*~…“”„’«»])"
+)
+_ENDINGS = (
+    "com|org|net|edu|gov|info|biz|io|ai|app|dev|shop|eu|de|at|ch|uk|fr|nl|pl|ro|ca|au|co|tv|ly|"
+    "example|pdf|docx?|xlsx?|pptx?|odt|csv|tsv|txt|rtf|md|json|xml|ya?ml|toml|ini|cfg|conf|log|"
+    "html?|css|js|ts|py|sh|php|sql|java|zip|gz|tar|rar|exe|dll|msi|dmg|apk|iso|bat|png|jpe?g|gif|"
+    "svg|webp|heic|mp3|mp4|mov|wav|epub|acsm|eml"
+)
+_CODE = [
+    r"(?<!`)`++[^`]++`++",
+    r"(?<![\w-])--?[a-z][\w-]{0,40}=[^\s,;]*\w|(?<![\w-])--[a-z][\w-]*",
+    r"(?<![\w.])\w{1,60}(?:\.\w{1,60}){0,6}\((?:\)|[^()]{0,60}[_=\"'][^()]{0,60}\))",
+    r"\b\w{1,60}=[\w\"'][^\s,;]*(?<![.!?])",
+    r"&(?:[A-Za-z]{2,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
+    r"\\[nrt]",
+]
+_ADDRESSES = [
+    rf"\b(?i:[a-z][a-z0-9+]{{1,20}}://|www\.|(?:mailto|tel):(?=\S)){_ADDRESS_TAIL}",
+    r"\b\w[\w.+%'-]{0,63}+@\w[\w-]*(?:\.\w[\w-]*)*",
+    rf"\b(?:\w[\w-]{{0,62}}+\.){{1,8}}(?:(?:{_ENDINGS}|{_ENDINGS.upper()})\b|[a-z]{{2,12}}(?=/\w))"
+    rf"(?:[/?#:](?=\w){_ADDRESS_TAIL})?",
+    r"(?<![^\s(\"'„“])(?:~|\.\.?)?/\w[\w./~-]*(?<!\.)",
+    rf"(?:\b[A-Za-z]:\\|\\\\\w){_ADDRESS_TAIL}",
+]
+_PLACEHOLDERS = [
+    r"\{%[^{}]{0,200}%\}|<%[^<>]{0,200}%>|<<\w{1,60}>>|\*\|\w{1,60}\|\*",
+    r"[$#%]?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}+\}){0,200}+\}){0,400}+\}",
+    r"\[\[[^\[\]]{1,80}\]\]|\[[A-Z][A-Z0-9_ -]{1,40}\](?!\()|\[\^?\w{1,40}\](?![(\[])",
+    r"%[A-Za-z_]\w{1,60}%|\b__[A-Z][A-Z0-9_]{0,60}__\b",
+    r"(?<!\d)%(?:\d{1,2}\$|\(\w{1,60}\))?[-+#]?\d{0,3}(?:\.\d{1,2})?(?:ll?|h|z)?[sdifuxXegr@](?!\w)",
+    r"(?<!\d)%\d{1,2}\b",
+    r"(?<!\w)\$[A-Za-z_]\w*\$?|(?<!\S):[a-z_]{3,40}\b(?!:)",
+    r"#\w[\w-]{0,60}+#|(?<!\w)[#@]\w+(?:[.-]\w+)*",
+    r"</?[A-Za-z_@#!][^<>]{0,500}+(?<! )>",
+]
+_NUMBERS = [
+    r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?\d{1,3})?\b",  # IBAN
+    r"(?<![\w+])\+\d[\d ()/.-]{4,24}\d",
+    r"\(\d{2,5}\) ?\d[\d -]{3,16}\d",
+    r"(?<![\w.,:])(?=(?:\d[ /-]?){7})\d++(?:(?:[/-]| (?=\d\d))\d++){1,12}(?![\w:]|[.,]\d)",
+    r"(?<![\w.,])v?\d++(?:[./-]\d++){2,12}(?!\w|,\d)",  # dates, versions, IP addresses
+    r"(?<![^\s(])[-−+±]\d++(?:[.,]\d++)*+(?!\w)",
+]
+_IDENTIFIERS = [
+    r"[A-Za-z0-9+/=_-]{60,}",
+    r"\b[0-9a-f]{4,32}(?:-[0-9a-f]{4,32}){2,8}\b",
+    r"\b[^\W_]++(?:_++[^\W_]++)++",
+    r"\b[a-z]{2,40}+[A-Z][a-z]\w*",
+    # Letters and digits mixed, except for a number with its unit or ending: 7pm, 28cm, 3rd.
+    r"\b(?:[A-Z0-9]{1,20}+[-/]){0,8}"
+    r"(?:[^\W_]{0,40}[^\W\d_]\d\w*|\d++(?![AP]M\b)[A-Z]{2}\w*|[A-Z]{1,20}+[-/]\d\w*)"
+    r"(?:[-/.][A-Z0-9]++(?!\w))*",
+    r"(?<![\d.,])\d{5,}+(?:[.,/-]\d++)*+(?:[A-Z]\w*)?",
+    r"\b\w{1,40}+[®™℠]",
+]
+_CAPITAL_CODE = r"\b[A-Z]{2,20}+(?:-[A-Z0-9]{1,20}+){1,8}(?![\w-])"  # PRS-ORG, NAME-M
+_PICTURES = (
+    "\u200d-\u200f\u202a-\u202e\u203c\u2049\u2066-\u2069\u20e3\u2122\u2139\u2190-\u21ff"
+    "\u2300-\u2bff\u3030\u303d\u3297\u3299\ufe0e\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f"
+)
+_ASIDES = [
+    rf"(?:[0-9#*]\ufe0f?\u20e3|(?!\u200d)[{_PICTURES}©®•])[{_PICTURES}]*",
+    r"(?<![\w:]):(?:[a-z][a-z0-9_+-]{1,40}|[+-]1):(?!\w)",
+    r"(?:(?<!\d)[:;]['’]?-?(?:\)+|\(+)|(?<!\w)[:;=]-?(?:D+|[PpOo/|*)(])|(?<!\w)(?:[xX]D+|</?3+))"
+    r"(?![\w/])",
+    r"\^[_.-]?\^|-[_.]-|¯\\_\(ツ\)_/¯|\b[oO]_[oO]\b|\bT_T\b",
+]
+# Not Latin, punctuation, a picture, a full-width form of ASCII or a marker.
+_FOREIGN = (
+    "[\u0370-\u1dbf\u1f00-\u1fff\u2c00-\u2c5f\u2c80-\u2dff\u2e80-\u2fff\u3001-\ufaff"
+    "\ufb13-\ufdff\ufe70-\ufefc\uff61-\uffdc\U00010000-\U0001d3ff\U0001e000-\U0001efff"
+    "\U00020000-\U0003ffff]"
+)
+_FOREIGN_RUN = rf"{_FOREIGN}(?:[ ,，\u0300-\u036f\u200c\u200d-]{{0,3}}{_FOREIGN}|[\u0300-\u036f])*"
+
+
+def find_spans(text: str, *, other_scripts: bool = True) -> Iterator[Span]:
+    """The protected spans of one line, in order.
+
+    `other_scripts` protects whatever is not in the Latin script.
+    """
+    if not _UNUSUAL.search(text):
+        return
+    shouted = text.isupper() and " " in text
+    for match in _pattern(other_scripts and not text.isascii()).finditer(text):
+        if match.lastgroup == "capitals" and shouted and _is_compound(match[0]):
+            continue
+        yield Span(*match.span(), ASIDE if match.lastgroup == "aside" else KEEP)
+
+
+def _is_compound(code: str) -> bool:
+    """Whether capitals with a hyphen are more likely shouted words, such as KUNDEN-NUMMER."""
+    return all(len(part) > 3 and part.isalpha() for part in code.split("-"))
+
+
+@cache
+def _pattern(other_scripts: bool) -> re.Pattern[str]:
+    kept = [*_ADDRESSES, *_CODE, *_PLACEHOLDERS, *_NUMBERS, *_IDENTIFIERS]
+    rest = [f"(?P<capitals>{_CAPITAL_CODE})", *([_FOREIGN_RUN] if other_scripts else [])]
+    # Nothing starts at a space or inside a plain word; saying so spares most of the attempts.
+    start = r"(?! |(?<=[A-Za-z])[a-z])"
+    return re.compile(f"{start}(?:(?P<aside>{'|'.join(_ASIDES)})|{'|'.join(kept + rest)})")
