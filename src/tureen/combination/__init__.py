@@ -1,0 +1,1 @@
+"""Builds one better translation from several systems' outputs."""
