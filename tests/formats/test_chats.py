@@ -44,8 +44,8 @@ def shouted(tmp_path, name, content):
         ),
         (
             "a.txt",
-            "1/2/19, 8:49\u202fPM - Jo: a\nnote: b\n1/2/19, 8:50 p. m. - You were added\n",
-            "1/2/19, 8:49\u202fPM - Jo: A\nNOTE: B\n1/2/19, 8:50 p. m. - You were added\n",
+            "1/2/19, 8:49\u202fPM - Jo: a\nnote: b\n1/2/19, 8:50 p. m.\xa0- You were added\n",
+            "1/2/19, 8:49\u202fPM - Jo: A\nNOTE: B\n1/2/19, 8:50 p. m.\xa0- You were added\n",
         ),
         (
             "a.txt",

@@ -54,6 +54,7 @@ def test_the_memory_wins_for_messages_lines_and_sentences(engine):
     ("name", "content"),
     [
         ("a.tsv", "parcel\tSendung\nGood\n"),
+        ("a.tsv", '"parcel"\t"Sendung"\n"Good"\t"Good"\n'),
         ("a.csv", 'parcel,"Sendung"\r\n\r\nGood,\r\n'),
         ("a.csv", "Our terms;;\nde;English;note\nSendung;parcel;a, b\nGood;Good;\n"),
         ("a.txt", "# comment\nSource,Target\nparcel,Sendung\nGood,Good\n"),

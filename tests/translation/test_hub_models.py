@@ -63,7 +63,10 @@ def multilingual(tokenizer, model_class, english, french):
     start = [tokenizer.eos_token_id, tokenizer.convert_tokens_to_ids(french)]
     is_cc25 = type(tokenizer) is transformers.MBartTokenizer
     config.decoder_start_token_id = None if is_cc25 else start[0]
-    return tokenizer, model_class(config), TEXT, start[is_cc25:]
+    model = model_class(config)
+    with torch.no_grad():  # or it would write nothing but language tokens
+        model.get_input_embeddings().weight[4 : 4 + len(PIECES)] *= 3
+    return tokenizer, model, TEXT, start[is_cc25:]
 
 
 def scored(*specials):
@@ -76,7 +79,7 @@ def mbart25(folder):
 
 
 def mbart50(folder):
-    tokenizer = transformers.MBart50Tokenizer(vocab=scored("<s>", "<pad>", "</s>", "<unk>"))
+    tokenizer = transformers.MBart50Tokenizer(vocab=scored("<unk>", "<s>", "</s>"))
     return multilingual(tokenizer, transformers.MBartForConditionalGeneration, "en_XX", "fr_XX")
 
 

@@ -24,11 +24,9 @@ _SOURCE = ("source_language", "source_lang", "language", "lang")
 _TARGET = ("target_language", "target_lang")
 _HEADING_ROWS = 10  # a title may come first
 
-_STAMP = (
-    r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,?\s\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
-)
+_STAMP = r"\d{1,4}[./-]\s?\d\d?[./-]\s?\d{1,4}\.?,?\s\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
 _WHATSAPP = re.compile(
-    rf"\u200e?(?:\[{_STAMP}\] |{_STAMP} [-–] )(?:(?P<speaker>[^:\"\n]{{1,80}}):)?"
+    rf"\u200e?(?:\[{_STAMP}\]\s|{_STAMP}\s[-–]\s)(?:(?P<speaker>[^:\"\n]{{1,80}}):)?"
 )
 _WHATSAPP_NOTICE = re.compile(
     r"\s*(?:\u200e|null\s*$|.{1,200} \((?:file attached|Datei angehängt)\))"

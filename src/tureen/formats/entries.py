@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from tureen.errors import InputError
 from tureen.formats.files import read_text
-from tureen.formats.tables import Row, parse_rows, split_lines
+from tureen.formats.tables import Row, parse_rows, split_lines, unquoted
 
 Entry = dict[str, str]  # texts by language label, or under "source" and "target"
 
@@ -52,7 +53,10 @@ def table_entries(
     single_terms: bool = False,
 ) -> list[Entry]:
     """The entries of a table, whose heading, if it has one, may name its columns' languages."""
-    table = [row for row in rows if not row.cells[0].startswith("# ")]
+    table = [row for row in rows if not row.cells[0].startswith(("# ", "```"))]
+    if all(cell != unquoted(cell) for row in table for cell in row.raw if cell):
+        # Quotation marks are text in TSV, but not where a spreadsheet put them on every cell.
+        table = [replace(row, cells=tuple(map(unquoted, row.raw))) for row in table]
     start, columns = _heading(table, is_language)
     margin = min((_indent(row) for row in table), default=0)
     entries = []

@@ -102,7 +102,7 @@ def _rows(lines: Iterator[str], name: str, delimiter: str) -> Iterator[Row]:
             if not more or size > MAX_LINE_BYTES or count > 10_000:
                 raise InputError(f"{name}:{number}: a quoted cell is never closed")
             text += "".join(more)
-        cells = tuple(raw if delimiter == "\t" else map(_unquoted, raw))
+        cells = tuple(raw if delimiter == "\t" else map(unquoted, raw))
         yield Row(line=number, offset=offset, delimiter=delimiter, raw=tuple(raw), cells=cells)
         number, offset = number + count, offset + len(text)
 
@@ -126,6 +126,6 @@ def _cell(delimiter: str) -> re.Pattern[str]:
     return re.compile(rf'(?: *+"(?:[^"]++|"")*+"|(?! *+"))[^{delimiter}]*+')
 
 
-def _unquoted(cell: str) -> str:
+def unquoted(cell: str) -> str:
     quoted = _QUOTED.fullmatch(cell)
     return quoted[1].replace('""', '"') if quoted else cell

@@ -56,6 +56,7 @@ class HubModel:
                 "in tokenizer_config.json (Marian), translation tasks in config.json (T5) "
                 "or language tokens (mBART, NLLB)"
             )
+        self._silent = {_END, *about["language_tokens"]}
         positions = about["config"].get("max_position_embeddings") or 512
         self._max_output = min(_MAX_OUTPUT, positions - 2)
         self.max_subwords = self._max_output // 2
@@ -88,15 +89,15 @@ class HubModel:
         )
         return [
             [
-                self._output(tokens[len(frame.start) :], score)
+                self._output(tokens, score)
                 for tokens, score in zip(result.hypotheses, result.scores, strict=True)
             ]
-            for result, frame in zip(results, frames, strict=True)
+            for result in results
         ]
 
     def _output(self, tokens: list[str], score: float) -> Output:
         finished = tokens[-1:] == [_END]
-        text = self._subwords.decode(tokens[:-1] if finished else tokens)
+        text = self._subwords.decode([token for token in tokens if token not in self._silent])
         return Output(text, len(tokens), score, finished)
 
 
@@ -104,7 +105,7 @@ class _Subwords:
     def __init__(self, folder: Path) -> None:
         from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
 
@@ -161,7 +162,7 @@ def _frames(about: dict[str, Any]) -> dict[tuple[str, str], Frame]:
         return {
             (language_code(code), into): frame
             for code in source.split("+")
-            for into, frame in (targets or {language_code(target): Frame()}).items()
+            for into, frame in (targets or {language_code(str(target)): Frame()}).items()
             if language_code(code) != into
         }
     language_comes_last = about["tokenizer"].removesuffix("Fast") == "MBartTokenizer"  # mBART-25

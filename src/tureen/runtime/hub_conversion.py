@@ -103,6 +103,11 @@ def _convert(folder: Path, result: Path, quantization: str, name: str) -> None:
                 model.config.tokenizer_class = type(tokenizer).__name__.removesuffix("Fast")
             return model
 
+        def load_tokenizer(self, *_: Any, **__: Any) -> Any:
+            if type(tokenizer).__name__.startswith("MBart"):
+                tokenizer.bos_token = "<s>"  # mBART-50 has none, and CTranslate2 needs one
+            return tokenizer
+
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

@@ -6,7 +6,7 @@ import unicodedata
 _MOJIBAKE = re.compile("[ÃÂ][\x80-\xbfŸ€„–œ]|â€|ðŸ")
 _WIDE = {0xFEE0 + code: code for code in range(0x21, 0x7F) if not chr(code).isdigit()}
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
-_PLAIN_FORMS = {
+_PLAIN_FORMS: dict[int, int | str] = {
     **_WIDE,
     **_LIGATURES,
     **dict.fromkeys(map(ord, "\xad\u200b\u2060\ufeff"), ""),

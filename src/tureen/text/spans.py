@@ -82,6 +82,7 @@ _ASIDES = [
     r"(?<![\w:]):(?:[a-z][a-z0-9_+-]{1,40}|[+-]1):(?!\w)",
     r"(?:(?<!\d)[:;]['’]?-?(?:\)+|\(+)|(?<!\w)[:;=]-?(?:D+|[PpOo/|*)(])|(?<!\w)(?:[xX]D+|</?3+))"
     r"(?![\w/])",
+    r"\x1b\[[\d;]{0,20}[A-Za-z]",  # a terminal's colours
     r"\^[_.-]?\^|-[_.]-|¯\\_\(ツ\)_/¯|\b[oO]_[oO]\b|\bT_T\b",
 ]
 # Not Latin, punctuation, a picture, a full-width form of ASCII or a marker.

@@ -1,7 +1,6 @@
 """Joins the translated sentences of a message and its finished text into a result."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tureen.translation.engine import Engine, Formality, Request
 from tureen.translation.results import Explanation, Translation
@@ -34,39 +33,36 @@ class Job:
         self, outcomes: Iterator[Outcome], engine: Engine, alternatives: int, explain: bool
     ) -> Translation:
         """Take this message's outcomes from the iterator, and build its translation."""
-        own = {r.text: (r, o) for r, o in zip(self.requests, outcomes, strict=False)}
-        phrases = {text: outcome.text for text, (_, outcome) in own.items()}
-        wholes = [own[sentence.texts[0]] for sentence in self._sentences]
-        texts = [s.finish(phrases[s.texts[0]], phrases) for s in self._sentences]
-        text = self._joined(texts)
-
-        explanations = [
-            Explanation(
-                text=final, candidates=tuple(sentence.finish(c, phrases) for c in best.candidates)
-            )
-            for sentence, final, (_, best) in zip(self._sentences, texts, wholes, strict=True)
-            if explain
-        ]
-        others = []
-        for sentence, final, (request, _) in zip(self._sentences, texts, wholes, strict=True):
-            found = safe_alternatives(engine, request, alternatives + 1) if alternatives else ()
-            finished = dict.fromkeys(sentence.finish(other, phrases) for other in found)
-            others.append([other for other in finished if other != final])
+        done = {request.text: next(outcomes) for request in self.requests}
+        texts = [s.finish(done[s.texts[0]].text, done) for s in self._sentences]
+        confidences = [done[sentence.texts[0]].confidence for sentence in self._sentences]
         return Translation(
-            text=text,
+            text=self._joined(texts),
             source=self._source,
             target=self._target,
-            confidence=min((best.confidence for _, best in wholes), default=self._confidence),
-            alternatives=tuple(islice(self._variants(texts, others), alternatives)),
-            sentences=tuple(explanations),
+            confidence=min(confidences, default=self._confidence),
+            alternatives=self._variants(texts, done, engine, alternatives) if alternatives else (),
+            sentences=tuple(self._explanations(texts, done)) if explain else (),
         )
 
-    def _variants(self, texts: list[str], others: list[list[str]]) -> Iterator[str]:
+    def _explanations(self, texts: list[str], done: Mapping[str, Outcome]) -> Iterator[Explanation]:
+        for sentence, text in zip(self._sentences, texts, strict=True):
+            drafts = done[sentence.texts[0]].candidates
+            yield Explanation(text=text, candidates=tuple(sentence.finish(d, done) for d in drafts))
+
+    def _variants(
+        self, texts: list[str], done: Mapping[str, Outcome], engine: Engine, count: int
+    ) -> tuple[str, ...]:
         """The message with each sentence's second translation, then each one's third, and so on."""
-        for rank in range(max(map(len, others), default=0)):
-            yield self._joined(
-                [o[rank] if rank < len(o) else text for text, o in zip(texts, others, strict=True)]
-            )
+        requests = {request.text: request for request in self.requests}
+        choices = []
+        for sentence, text in zip(self._sentences, texts, strict=True):
+            found = safe_alternatives(engine, requests[sentence.texts[0]], count + 1)
+            choices.append(list(dict.fromkeys([text, *(sentence.finish(f, done) for f in found)])))
+        return tuple(
+            self._joined([options[rank if rank < len(options) else 0] for options in choices])
+            for rank in range(1, min(max(map(len, choices), default=0), count + 1))
+        )
 
     def _joined(self, sentences: Sequence[str]) -> str:
         translated = iter(sentences)

@@ -23,6 +23,8 @@ _INVISIBLE = "".join(map(chr, range(0x2000, 0x200C))) + "\u2060\ufeff"
 _EDGE = _SPACES + _INVISIBLE + ASIDE + OPEN + CLOSE + "|"
 _WORDLESS_PAIR = re.compile(rf"{OPEN}(?:(?![{OPEN}{CLOSE}])[\W\d_])*+{CLOSE}")
 _NESTING = 4
+_WORD = "[A-ZÄÖÜa-zäöü][a-zäöüß']{0,40}+"
+_ONLY_WORDS = re.compile(rf"{_WORD}(?:[,.?!]? {_WORD}|,? \d{{1,4}}(?= [^\W\d])){{0,60}}+[,.?!]?")
 
 
 def split_runs(text: str, format: Format) -> Iterator[str | Masked]:
@@ -45,6 +47,13 @@ class Splitter:
     memory: Mapping[str, str] | None = None
 
     def split(self, message: str) -> Iterator[str | Sentence]:
+        is_plain = self.format == "text" and not self.terms and not self.memory
+        if is_plain and _ONLY_WORDS.fullmatch(message):
+            # Most turns have no layout and no span; this only spares looking for them.
+            for text in split_sentences(message, self.source):
+                yield Sentence(Masked(text.rstrip()), self.engine, self.source)
+                yield " " if text.endswith(" ") else ""
+            return
         if self.format == "text" and (known := self._remembered(Masked.of(message))) is not None:
             yield known
             return

@@ -8,10 +8,11 @@ from tureen.text.masking import CLOSE, MARKER, OPEN, SLOT, SLOTS, Masked, has_wo
 from tureen.text.normalization import calm, plain_characters
 from tureen.text.phrases import CAPITALS, Phrase, phrases_to_translate, put_phrases, take_phrases
 from tureen.translation.engine import Engine
+from tureen.translation.safeguards import Outcome
 
-# Letters, digits and punctuation that every model spells, with nothing stretched or shouted.
-_ORDINARY = re.compile(r"(?:[a-z0-9',]|[A-Z](?![A-Z])|[.?!](?![.?!])| (?! ))*+")
-_TRIPLE = re.compile(r"([a-z])\1\1")
+# Letters, digits and punctuation that any model of the language spells; nothing is shouted.
+_ORDINARY = re.compile(r"(?:[a-zäöüß0-9',]++|[A-ZÄÖÜ](?![A-ZÄÖÜ])|[.?!](?![.?!])| (?! ))*+")
+_TRIPLE = re.compile(r"([a-zäöü])\1\1")
 _TOKEN = re.compile(rf"[\w\u0300-\u036f]+|[^\s{SLOTS}{OPEN}{CLOSE}]")
 _UNUSUAL_LETTER = re.compile(r"[^\W\da-zA-ZäöüÄÖÜßẞé_]")
 _OURS = re.compile(f"[{SLOTS}{OPEN}{CLOSE}]")
@@ -29,7 +30,11 @@ class Sentence:
         self._shouted = False
         self._phrases: Phrase | None = None
         self._as_written = text = masked.text
-        self._is_ordinary = bool(_ORDINARY.fullmatch(text)) and not _TRIPLE.search(text)
+        self._is_ordinary = bool(
+            (text.isascii() or source == "de")
+            and _ORDINARY.fullmatch(text)
+            and not _TRIPLE.search(text)
+        )
         self.texts = [text] if self._is_ordinary else self._prepare(engine, source)
 
     def _prepare(self, engine: Engine, source: str) -> list[str]:
@@ -78,8 +83,8 @@ class Sentence:
 
         return _TOKEN.sub(hide, text)
 
-    def finish(self, output: str, phrases: Mapping[str, str]) -> str:
-        """The final text, given the translations of the sentence and of its phrases."""
+    def finish(self, output: str, done: Mapping[str, Outcome]) -> str:
+        """The final text, given the translation of the sentence and the outcomes of `texts`."""
         escapes = self._masked.escapes
         if self._is_ordinary:
             return output.translate(escapes) if escapes else output
@@ -89,6 +94,7 @@ class Sentence:
         if self._shouted:
             output = output.upper()
         if self._phrases:
+            phrases = {text: done[text].text for text in self.texts[1:]}
             output = put_phrases(output, self._phrases, phrases)
         output = _rewrap(source, _keep_hard_spaces(source, output))
         return output.translate({**escapes, **self._fillings})
