@@ -1,0 +1,39 @@
+"""`tureen build`."""
+
+import argparse
+from pathlib import Path
+
+from tureen.errors import require_extra
+from tureen.translation.settings import DEVICES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("recipe", type=Path, metavar="RECIPE", help="a TOML file")
+    parser.add_argument(
+        "--data", type=Path, metavar="DIR", help="where its corpora are (default: beside it)"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", required=True, help="the build's folder"
+    )
+    parser.add_argument("--device", choices=DEVICES, help="default: cuda if there is a GPU")
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="STAGE",
+        help="run just this stage, on the others' output as it stands; may be repeated",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    require_extra("train", "torch", "huggingface_hub")
+    from tureen.recipes.build import build
+    from tureen.recipes.recipe import read_recipe
+
+    build(
+        read_recipe(arguments.recipe),
+        arguments.output,
+        data=arguments.data,
+        device=arguments.device,
+        only=arguments.only,
+    )

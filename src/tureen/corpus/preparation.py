@@ -1,0 +1,52 @@
+"""Brings pairs into the form in which the translator meets text, and drops the unsound ones."""
+
+import re
+from collections.abc import Iterator
+
+from tureen.formats.pairs import Pair
+from tureen.text.numbers import agree
+from tureen.text.sentences import split_sentences
+
+_MAX_LENGTH_RATIO = 2.2
+_LENGTH_SLACK = 12  # characters; "Refund" is "Rückerstattung"
+
+
+def sentences_of(pair: Pair) -> Iterator[Pair]:
+    """One pair for each sentence, if both sides have equally many; else the pair as it is."""
+    sources = _split(pair.source, pair.source_language)
+    targets = _split(pair.target, pair.target_language) if pair.target else [""] * len(sources)
+    if len(sources) == len(targets):
+        parts = [pair._replace(source=s, target=t) for s, t in zip(sources, targets, strict=True)]
+        if not pair.target or all(map(_lengths_fit, parts)):
+            yield from parts
+            return
+    yield pair
+
+
+def is_sound(pair: Pair) -> bool:
+    """Whether the lengths are plausible and the numbers agree."""
+    return _lengths_fit(pair) and (
+        agree(pair.source, pair.target, pair.source_language, pair.target_language) is not None
+    )
+
+
+def detokenized(text: str) -> str:
+    """Undo a tokeniser's spaces around punctuation."""
+    text = re.sub(r" (?=[,.;:!?%)\]]|'s\b|n't\b)|(?<=[(\[„$]) ", "", text)
+    return re.sub(r'(["„“]) ?(.*?) ?(["“”])', r"\1\2\3", text)
+
+
+def capitalized(text: str, language: str) -> str:
+    """A capital at the start and in English "I", for text that will serve as a translation."""
+    if language == "en":
+        text = re.sub(r"\bi\b(?!\.e)", "I", text)
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
+
+
+def _split(text: str, language: str) -> list[str]:
+    return [sentence.strip() for sentence in split_sentences(text, language) if sentence.strip()]
+
+
+def _lengths_fit(pair: Pair) -> bool:
+    short, long = sorted((len(pair.source), len(pair.target)))
+    return short > 0 and long <= _MAX_LENGTH_RATIO * short + _LENGTH_SLACK

@@ -1,0 +1,151 @@
+"""The model folder: a config, the subword model, one copy of the weights and a model card.
+
+docs/model-folder.md describes the format.
+"""
+
+import dataclasses
+import json
+import shutil
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from tureen.errors import InputError, ModelError
+from tureen.formats import schema
+from tureen.formats.architecture import Architecture
+
+FORMAT = 1
+BUNDLED = Path(__file__).resolve().parents[1] / "model"
+CONFIG = "tureen.json"
+SUBWORDS = "subwords.model"
+CARD = "README.md"
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decoding:
+    """A model's own decoder settings, tuned on dev."""
+
+    decoder: str = "greedy"
+    candidates: int = 5  # the most drafts that are fused, and the width of the beam
+    spread: float = 3.0  # nats by which a draft may trail the best one and still be scored
+    margin: float = 1.0  # nats by which `checked` lets a drafted token trail the best
+    trust: float = 1.0  # `checked` leaves a draft unscored if its probability is above this
+
+    def __post_init__(self) -> None:
+        schema.require_positive(self, "candidates")
+        schema.require_share(self, "trust")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig:
+    languages: tuple[str, ...]  # it translates between any two of these
+    architecture: Architecture
+    max_subwords: int = 128
+    decoding: Decoding = Decoding()
+    checksums: dict[str, int] = field(default_factory=dict)  # the CRC-32 of each file
+
+
+def is_model_folder(path: Path) -> bool:
+    return (path / CONFIG).is_file()
+
+
+class ModelFolder:
+    """Reads a model's files when they are asked for, and checks each against its checksum."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = _read_config(path / CONFIG)
+
+    def subwords(self) -> bytes:
+        return self._read(SUBWORDS)
+
+    def has(self, part: str) -> bool:
+        return _file_name(part) in self.config.checksums
+
+    def arrays(self, part: str) -> Arrays:
+        """The arrays of one part: `embedding`, a stack's name, or `lexicon`."""
+        data = self._read(_file_name(part))
+        try:
+            return safetensors.numpy.load(data)
+        except safetensors.SafetensorError as error:
+            raise ModelError(f"{self.path / _file_name(part)}: unreadable: {error}") from None
+
+    def _read(self, name: str) -> bytes:
+        path = self.path / name
+        if name not in self.config.checksums:
+            raise ModelError(f"{self.path / CONFIG}: damaged: it does not list {name}")
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            raise ModelError(f"{path}: cannot read the model: {error.strerror}") from None
+        if zlib.crc32(data) != self.config.checksums[name]:
+            raise ModelError(f"{path}: damaged (wrong checksum); copy or install the model again")
+        return data
+
+
+def write_model_folder(
+    path: Path, config: ModelConfig, subwords: bytes, parts: Mapping[str, Arrays], card: str = ""
+) -> None:
+    """Write a folder that appears only once it is complete, in place of any model at `path`."""
+    if path.exists() and not is_model_folder(path) and any(path.iterdir()):
+        raise InputError(f"{path}: holds files that are not a model; choose another folder")
+    files = {SUBWORDS: subwords}
+    for part, arrays in parts.items():
+        in_row_order = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        files[_file_name(part)] = safetensors.numpy.save(in_row_order)
+    checksums = {name: zlib.crc32(data) for name, data in files.items()}
+    settings = dataclasses.asdict(dataclasses.replace(config, checksums=checksums))
+    files[CONFIG] = (json.dumps({"format": FORMAT, **settings}, indent=2) + "\n").encode()
+    if card:
+        files[CARD] = card.encode()
+
+    new, old = (path.with_name(f".{path.name}.{age}") for age in ("new", "old"))
+    for leftover in (new, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    new.mkdir(parents=True)
+    for name, data in files.items():
+        (new / name).write_bytes(data)
+    if path.exists():
+        path.rename(old)
+    new.rename(path)
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def dequantized(arrays: Arrays, name: str) -> NDArray[np.float32]:
+    """A weight in float32 and in PyTorch's layout, however it is stored."""
+    weight = arrays[name].astype(np.float32)
+    if arrays[name].dtype != np.int8:
+        return weight
+    # A layer's int8 matrix is stored [inputs, outputs], as ONNX Runtime takes it.
+    rows = weight.T if name.removesuffix("weight") + "input_peak" in arrays else weight
+    return rows * arrays[f"{name}_scale"][:, None]
+
+
+def _file_name(part: str) -> str:
+    return f"{part}.safetensors"
+
+
+def _read_config(path: Path) -> ModelConfig:
+    try:
+        settings = json.loads(path.read_bytes())
+    except OSError as error:
+        raise ModelError(f"{path}: cannot read the model: {error.strerror}") from None
+    except ValueError as error:
+        raise ModelError(f"{path}: damaged: not valid JSON ({error})") from None
+    version = settings.pop("format", None) if isinstance(settings, dict) else None
+    if not isinstance(version, int):
+        raise ModelError(f"{path}: damaged: it has no format version")
+    if version > FORMAT:
+        raise ModelError(f"{path}: format {version} needs a later version of Tureen")
+    try:
+        return schema.parse(ModelConfig, settings, str(path))
+    except InputError as error:
+        raise ModelError(str(error)) from None

@@ -1,0 +1,60 @@
+"""The decoders' back end on PyTorch: float32, a sentence at a time, and the reference for ONNX."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tureen.decoding.protocols import Logprobs, Pass, Source
+from tureen.nn.layers import KeysValues, Memory
+from tureen.nn.network import Encoded, Network
+
+
+@dataclass
+class _Sentence:
+    encoded: Encoded
+    shortlist: Tensor
+    stacks: dict[str, tuple[Memory, list[KeysValues]]] = field(default_factory=dict)
+
+
+class TorchBackend:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    @torch.inference_mode()
+    def encode(self, sources: Sequence[Source]) -> list[_Sentence]:
+        return [
+            _Sentence(self._network.encode(self._tensor([s.tokens])), self._tensor(s.shortlist))
+            for s in sources
+        ]
+
+    @torch.inference_mode()
+    def draft(self, states: Sequence[_Sentence]) -> list[Logprobs]:
+        network = self._network
+        return [
+            self._logprobs("drafter", network.drafter(*network.frames(state.encoded)), state)
+            for state in states
+        ]
+
+    @torch.inference_mode()
+    def score(
+        self, stack: str, states: Sequence[_Sentence], passes: Sequence[Pass]
+    ) -> list[Logprobs]:
+        return [self._score(stack, *sentence) for sentence in zip(states, passes, strict=True)]
+
+    def _score(self, name: str, state: _Sentence, new: Pass) -> Logprobs:
+        stack = self._network.stack(name)
+        if name not in state.stacks:
+            state.stacks[name] = stack.read(state.encoded.states, state.encoded.present), []
+        inputs = self._network.embedding(self._tensor(new.tokens)[None])
+        bias = stack.position_bias(self._tensor(new.distances))
+        return self._logprobs(name, stack(inputs, bias, *state.stacks[name]), state)
+
+    def _logprobs(self, name: str, states: Tensor, state: _Sentence) -> Logprobs:
+        logits = F.linear(states[0], self._network.output_layer(name, state.shortlist))
+        return logits.log_softmax(-1).cpu().numpy()
+
+    def _tensor(self, values: object) -> Tensor:
+        return torch.tensor(values, device=self._network.device)

@@ -1,0 +1,91 @@
+"""The likeliest token at each step, for whole corpora.
+
+Training data is made by the million sentences, so this never leaves the device between steps.
+It gives what `greedy` and the drafter's best path give without a shortlist.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tureen.decoding.protocols import length_limit
+from tureen.nn.layers import KeysValues, Memory
+from tureen.nn.network import Network, mixed_precision, padded
+from tureen.text.subwords import END, START, UNKNOWN
+
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 100_000}  # of source text
+
+
+@torch.inference_mode()
+def translate_all(
+    network: Network, sources: list[list[int]], stack: str = "decoder"
+) -> list[list[int] | None]:
+    """Each source's translation without its end marker, or None where that never came."""
+    search: Callable[[Network, str, Tensor], Iterator[list[int] | None]]
+    search = _best_paths if stack == "drafter" else _greedy
+    outputs: list[list[int] | None] = [None] * len(sources)
+    for batch in _batches(sources, _BATCH_TOKENS[network.device.type]):
+        source = padded([sources[index] for index in batch]).to(network.device)
+        with mixed_precision(network.device):
+            for index, output in zip(batch, search(network, stack, source), strict=True):
+                outputs[index] = output
+    return outputs
+
+
+def _batches(sources: list[list[int]], tokens: int) -> Iterator[list[int]]:
+    batch: list[int] = []
+    for index in sorted(range(len(sources)), key=lambda index: len(sources[index])):
+        if batch and (len(batch) + 1) * len(sources[index]) > tokens:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def _best_paths(network: Network, name: str, source: Tensor) -> Iterator[list[int] | None]:
+    for rows in source.split(256):  # the logits of every frame are large
+        encoded = network.encode(rows)
+        states = network.drafter(*network.frames(encoded))
+        paths = F.linear(states, network.output_layer(name)).argmax(-1)
+        present = encoded.present.repeat_interleave(paths.shape[1] // rows.shape[1], dim=1)
+        for path in paths.masked_fill(~present, START).tolist():
+            yield [token for token, _ in groupby(path) if token != START]
+
+
+def _greedy(network: Network, name: str, source: Tensor) -> Iterator[list[int] | None]:
+    stack, device = network.stack(name), source.device
+    encoded = network.encode(source)
+    memory = stack.read(encoded.states, encoded.present)
+    output_layer = network.output_layer(name).to(encoded.states.dtype)
+    limit = length_limit(source.shape[1])
+    bias = stack.sequence_bias(limit)
+    outputs = torch.full((len(source), limit), START, device=device)
+    rows = torch.arange(len(source), device=device)  # the sentences still in the batch
+    tokens = torch.full_like(rows, START)
+    going = torch.ones_like(rows, dtype=torch.bool)
+    cache: list[KeysValues] = []
+    for step in range(limit):
+        step_bias = bias[:, :, step : step + 1, : step + 1].contiguous()
+        states = stack(network.embedding(tokens[:, None]), step_bias, memory, cache)
+        logits = F.linear(states[:, 0], output_layer)
+        logits[:, START] = logits[:, UNKNOWN] = -torch.inf
+        tokens = logits.argmax(-1)
+        outputs[rows, step] = tokens
+        going &= tokens != END
+        if (left := int(going.sum())) == 0:
+            break
+        if left < 0.75 * len(rows):  # copying the cache only pays when many have ended
+            keep = going.nonzero()[:, 0]
+            rows, tokens, going = rows[keep], tokens[keep], going[keep]
+            cache = _select(cache, keep)
+            memory = Memory(_select(memory.layers, keep), memory.bias[keep])
+    for output in outputs[:, : step + 1].tolist():
+        yield output[: output.index(END)] if END in output else None
+
+
+def _select(layers: list[KeysValues], rows: Tensor) -> list[KeysValues]:
+    return [(keys[rows], values[rows]) for keys, values in layers]

@@ -1,0 +1,204 @@
+"""The networks of `tureen.nn` as ONNX graphs.
+
+A graph takes the rows of several sentences at once, one sentence to a slot. Matrices see all rows,
+so their weights are read once; attention runs slot by slot. There is no padding, and a sentence
+goes through the same arithmetic whatever its neighbours.
+
+R: the rows of all slots, T: one slot's rows, S: its source tokens, P: its earlier tokens,
+N: its shortlist, D: model width, H: heads
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from tureen.formats.architecture import FRAMES_PER_TOKEN, NORM_EPSILON, Architecture
+from tureen.formats.model_folder import Arrays, dequantized
+from tureen.runtime.onnx_graph import Graph
+
+Arithmetic = Literal["float32", "int8", "uint8"]  # of the weights in a matrix product
+
+_ZERO = 128  # the uint8 that stands for 0 where values have a sign
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What enters a matrix: float32, or uint8 with the constants that give its scale and zero."""
+
+    value: str
+    scale: str = ""
+    zero: str = ""
+
+
+class StackGraph:
+    """Builds one graph from one stack's weights. Each method that ends a graph lists its ports."""
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        stack: str,
+        arrays: Arrays,
+        arithmetic: Arithmetic,
+        slots: int,
+    ) -> None:
+        self._graph = Graph()
+        self._arrays = arrays
+        self._arithmetic = arithmetic
+        self._slots = slots
+        self._heads, self._width = architecture.heads, architecture.width
+        self._layers = [f"layers.{n}" for n in range(architecture.stacks[stack].layers)]
+        self._lengths = self._graph.input("lengths", np.int64) if slots > 1 else ""
+
+    def encoder(self) -> bytes:
+        """`states` [1, R, D] and `bias` [1, H, T, T] -> the encoded sources [1, R, D]."""
+        self._graph.output(self._stack(self._graph.input("states"), self._inputs("bias")))
+        return self._graph.serialized()
+
+    def drafter(self) -> bytes:
+        """`encoded` [1, R, D], `bias` and `words` [N, D] -> each slot's log-probabilities."""
+        encoded = self._rows(self._graph.input("encoded"), "upsample")
+        memory = [
+            [self._split(self._linear(encoded, f"{layer}.cross.{part}")) for part in _KEY_VALUE]
+            for layer in self._layers
+        ]
+        frames = self._reshape(self._linear(encoded, "upsample"), 1, -1, self._width)
+        if self._lengths:
+            factor = self._graph.constant(np.int64(FRAMES_PER_TOKEN))
+            self._lengths = self._graph.op("Mul", self._lengths, factor)
+        self._predict(self._stack(frames, self._inputs("bias"), memory))
+        return self._graph.serialized()
+
+    def memory(self) -> bytes:
+        """`encoded` [1, R, D] -> each slot's keys, then values [1, H, S, D / H], layer by layer."""
+        encoded = self._rows(self._graph.input("encoded"), "layers.0.cross.key")
+        for layer in self._layers:
+            for part in _KEY_VALUE:
+                for rows in self._split(self._linear(encoded, f"{layer}.cross.{part}")):
+                    by_head = self._reshape(rows, 1, -1, self._heads, self._width // self._heads)
+                    self._graph.output(self._graph.op("Transpose", by_head, perm=(0, 2, 1, 3)))
+        return self._graph.serialized()
+
+    def scorer(self) -> bytes:
+        """`states`, `bias` [1, H, T, P + T], `words`, `memory` and `past` -> the new `past` in the
+        order of `memory`'s outputs, then each slot's log-probabilities [T, N]."""
+        memory, past = (
+            [
+                [self._inputs(f"{name}{2 * layer + part}") for part in (0, 1)]
+                for layer in range(len(self._layers))
+            ]
+            for name in ("memory", "past")
+        )
+        states = self._graph.input("states")
+        self._predict(self._stack(states, self._inputs("bias"), memory, past))
+        return self._graph.serialized()
+
+    def _stack(
+        self,
+        states: str,
+        biases: list[str],
+        memory: list[list[list[str]]] | None = None,  # by layer, key or value, and slot
+        past: list[list[list[str]]] | None = None,
+    ) -> str:
+        for index, layer in enumerate(self._layers):
+            name = f"{layer}.attention"
+            rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.query")
+            own = [self._split(self._linear(rows, f"{name}.{part}")) for part in _KEY_VALUE]
+            mixed = self._attend(rows, name, own, biases, past[index] if past else None)
+            states = self._graph.op("Add", states, mixed)
+            if memory:
+                name = f"{layer}.cross"
+                rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.query")
+                states = self._graph.op("Add", states, self._attend(rows, name, memory[index]))
+            name = f"{layer}.feed_forward"
+            rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.expand")
+            states = self._graph.op("Add", states, self._feed_forward(rows, name))
+        return self._norm(states, "norm")
+
+    def _attend(
+        self,
+        rows: Rows,
+        name: str,
+        keys_values: list[list[str]],
+        biases: list[str] | None = None,
+        past: list[list[str]] | None = None,
+    ) -> str:
+        results = []
+        for slot, query in enumerate(self._split(self._linear(rows, f"{name}.query"))):
+            inputs = [query, *(part[slot] for part in keys_values)]
+            inputs += ["", "", biases[slot]] if biases else []
+            inputs += [part[slot] for part in past or ()]
+            results.append(
+                self._graph.ops(
+                    "com.microsoft:MultiHeadAttention",
+                    3 if past else 1,
+                    *inputs,
+                    num_heads=self._heads,
+                    scale=1.0,
+                )
+            )
+        mixed, *present = zip(*results, strict=True)
+        for value in (value for part in present for value in part):
+            self._graph.output(value)
+        joined = self._graph.op("Concat", *mixed, axis=1) if self._lengths else mixed[0]
+        return self._linear(self._rows(joined, f"{name}.output"), f"{name}.output")
+
+    def _feed_forward(self, rows: Rows, name: str) -> str:
+        graph = self._graph
+        if self._arithmetic == "float32":
+            inner = Rows(graph.op("Relu", self._linear(rows, f"{name}.expand")))
+        else:
+            # With its zero at 0, the product's own rounding to uint8 is the ReLU.
+            scale = graph.constant(np.float32(self._arrays[f"{name}.output.input_peak"] / 255))
+            zero = graph.constant(np.uint8(0))
+            operands = rows.value, rows.scale, rows.zero, *self._matrix(f"{name}.expand")
+            inner = Rows(graph.op("QLinearMatMul", *operands, scale, zero), scale, zero)
+        return self._linear(inner, f"{name}.output")
+
+    def _predict(self, states: str) -> None:
+        graph = self._graph
+        for rows, words in zip(self._split(states), self._inputs("words"), strict=True):
+            flat = self._reshape(rows, -1, self._width)
+            # The shortlist is the left operand, which is the one that needs no packing.
+            logits = graph.op("Transpose", graph.op("Gemm", words, flat, transB=1))
+            graph.output(graph.op("LogSoftmax", logits))
+
+    def _norm(self, states: str, name: str) -> str:
+        gain = self._graph.constant(self._arrays[f"{name}.weight"])
+        return self._graph.op("SimplifiedLayerNormalization", states, gain, epsilon=NORM_EPSILON)
+
+    def _rows(self, states: str, matrix: str) -> Rows:
+        if self._arithmetic == "float32":
+            return Rows(states)
+        scale = self._graph.constant(np.float32(self._arrays[f"{matrix}.input_peak"] / 127))
+        zero = self._graph.constant(np.uint8(_ZERO))
+        return Rows(self._graph.op("QuantizeLinear", states, scale, zero), scale, zero)
+
+    def _linear(self, rows: Rows, name: str) -> str:
+        if self._arithmetic == "float32":
+            weight = self._graph.constant(dequantized(self._arrays, f"{name}.weight").T)
+            return self._graph.op("MatMul", rows.value, weight)
+        weight, scale, zero = self._matrix(name)
+        operands = rows.value, weight, rows.scale, scale, rows.zero, zero
+        return self._graph.op("com.microsoft:MatMulIntegerToFloat", *operands)
+
+    def _matrix(self, name: str) -> list[str]:
+        weight, scale = self._arrays[f"{name}.weight"], self._arrays[f"{name}.weight_scale"]
+        zero: np.generic = np.int8(0)
+        if self._arithmetic == "uint8":
+            weight, zero = weight.view(np.uint8) ^ _ZERO, np.uint8(_ZERO)
+        return [self._graph.constant(array) for array in (weight, scale, zero)]
+
+    def _inputs(self, name: str) -> list[str]:
+        return [self._graph.input(f"{name}.{slot}") for slot in range(self._slots)]
+
+    def _split(self, rows: str) -> list[str]:
+        if not self._lengths:
+            return [rows]
+        return self._graph.ops("Split", self._slots, rows, self._lengths, axis=1)
+
+    def _reshape(self, value: str, *shape: int) -> str:
+        return self._graph.op("Reshape", value, self._graph.constant(np.array(shape, np.int64)))
+
+
+_KEY_VALUE = ("key", "value")

@@ -1,0 +1,46 @@
+"""Starts ONNX Runtime sessions, and finds out which arithmetic the machine does right."""
+
+from functools import cache
+
+import numpy as np
+import onnxruntime
+
+from tureen.errors import InputError
+from tureen.runtime.graphs import Arithmetic
+from tureen.runtime.onnx_graph import Graph
+
+Session = onnxruntime.InferenceSession
+
+_PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+
+
+def require_device(device: str) -> None:
+    if _PROVIDERS[device] not in onnxruntime.get_available_providers():
+        raise InputError(
+            f"device {device}: install onnxruntime-gpu in place of onnxruntime, "
+            "or use the torch back end"
+        )
+
+
+def start_session(graph: bytes, device: str = "cpu") -> Session:
+    """A session on one thread: sentences are too short to share, so threads take one each."""
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # The graphs are fused already, and a memory plan for each new shape would grow without end.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False
+    options.log_severity_level = 3
+    return Session(graph, options, providers=[_PROVIDERS[device]])
+
+
+@cache
+def integer_arithmetic() -> Arithmetic:
+    """Signed weights are faster, but x86 without VNNI adds their products in 16 bits, and clips."""
+    size = 16
+    graph = Graph()
+    weights = graph.constant(np.full((size, size), 127, np.int8))
+    graph.output(graph.op("MatMulInteger", graph.input("rows", np.uint8), weights), np.int32)
+    rows = np.full((2, size), 255, np.uint8)
+    (product,) = start_session(graph.serialized()).run(None, {"rows": rows})
+    return "int8" if (product == size * 255 * 127).all() else "uint8"

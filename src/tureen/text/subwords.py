@@ -1,0 +1,48 @@
+"""Text to subword ids and back, with the tags and sentinels of Tureen's own models."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from sentencepiece import SentencePieceProcessor
+
+START = 0  # begins a decoder's input, pads a batch, and is the drafter's blank
+END = 1
+UNKNOWN = 2
+
+
+def sentinel_piece(index: int) -> str:
+    return f"<extra_id_{index}>"
+
+
+def tag_piece(language: str, *, informal: bool = False) -> str:
+    """The piece that asks for a target language. Tags cannot be typed: text never encodes to one."""
+    return f"<2{language}:informal>" if informal else f"<2{language}>"
+
+
+class Subwords:
+    def __init__(self, serialized: bytes) -> None:
+        self.serialized = serialized
+        self._processor = SentencePieceProcessor(model_proto=serialized)
+        self.sentinels = next(n for n in count() if self.id_of(sentinel_piece(n)) == UNKNOWN)
+
+    def __len__(self) -> int:
+        return self._processor.get_piece_size()
+
+    def id_of(self, piece: str) -> int:
+        return self._processor.piece_to_id(piece)
+
+    def piece(self, token: int) -> str:
+        return self._processor.id_to_piece(token)
+
+    def encode(self, text: str) -> list[int]:
+        return self._processor.encode(text)
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return self._processor.decode(list(tokens))
+
+    def encode_source(self, text: str, target: str, *, informal: bool = False) -> list[int]:
+        """What the encoder reads: the target's tag, the text and the end marker."""
+        tag = self.id_of(tag_piece(target, informal=informal))
+        if tag == UNKNOWN:  # the language has one form of address
+            tag = self.id_of(tag_piece(target))
+        return [tag, *self.encode(text), END]

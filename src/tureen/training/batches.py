@@ -1,0 +1,127 @@
+"""The data mix. Each batch follows from the seed and its step alone, so a run resumes exactly."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from tureen.corpus.address import address_of
+from tureen.corpus.noise import Noise
+from tureen.errors import InputError
+from tureen.formats.pairs import Pair
+from tureen.nn.network import padded
+from tureen.text.subwords import END, START, UNKNOWN, Subwords
+
+_POOL = 16  # batches that are drawn together and sorted by length, to save padding
+_COMMON = 1500  # pieces that are always in the softmax; subword models list the commonest first
+_CLASS_MULTIPLE = 64
+_NEEDLESS_INFORMAL_TAG = 0.1  # teaches that the tag changes nothing where nobody is addressed
+
+Example = tuple[list[int], list[int]]
+
+
+class Batch(NamedTuple):
+    """B: sentences, S: source tokens, T: target tokens, N: classes of the softmax."""
+
+    source: Tensor  # [B, S]
+    target: Tensor  # [B, T], each with its END
+    classes: Tensor  # [N], token ids in rising order
+    correction: Tensor  # [N], added to the logits: a sampled class stands for those left out
+    labels: Tensor  # [B, T], the target as indices into `classes`
+
+
+@dataclass(frozen=True)
+class Share:
+    pairs: Sequence[Pair]
+    weight: float
+    both_ways: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mix(Dataset[list[Batch]]):
+    shares: Sequence[Share]
+    subwords: Subwords
+    noise: Noise
+    batch_tokens: int  # target tokens in a batch, on average
+    max_subwords: int
+    softmax_sample: float  # the share of the other pieces that joins each softmax
+    seed: int
+
+    def batches(self, first_step: int, steps: int, workers: int = 0) -> Iterator[Batch]:
+        pools = range(first_step // _POOL, -(-steps // _POOL))
+        loader = DataLoader(
+            self,
+            batch_size=None,
+            sampler=pools,
+            num_workers=workers,
+            multiprocessing_context="fork" if workers else None,
+            generator=torch.Generator(),  # leaves the seed that dropout uses alone
+        )
+        for pool, batches in zip(pools, loader, strict=True):
+            yield from batches[max(0, first_step - pool * _POOL) : steps - pool * _POOL]
+
+    def __getitem__(self, pool: int) -> list[Batch]:
+        random = Random(f"{self.seed}/{pool}")
+        examples = self._draw(random)
+        examples.sort(key=lambda example: (len(example[0]) // 2, len(example[1])))
+        ends = np.cumsum([len(target) for _, target in examples])
+        cuts = np.searchsorted(ends, ends[-1] * np.arange(1, _POOL) / _POOL)
+        cuts = np.clip(cuts, np.arange(1, _POOL), len(examples) - np.arange(_POOL - 1, 0, -1))
+        cuts = np.maximum.accumulate(cuts - np.arange(_POOL - 1)) + np.arange(_POOL - 1)
+        groups = [examples[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
+        random.shuffle(groups)
+        return [self._collate(group, random) for group in groups]
+
+    def _draw(self, random: Random) -> list[Example]:
+        weights = list(accumulate(share.weight for share in self.shares))
+        examples: list[Example] = []
+        tokens = failures = 0
+        while tokens < _POOL * self.batch_tokens or len(examples) < _POOL:
+            (share,) = random.choices(self.shares, cum_weights=weights)
+            pair = random.choice(share.pairs)
+            if share.both_ways and random.random() < 0.5:
+                pair = pair.reversed()
+            if example := self._encode(pair, random):
+                examples.append(example)
+                tokens += len(example[1])
+            elif (failures := failures + 1) > 1000 * (len(examples) + 1):
+                raise InputError("no usable pairs: all are too long, or the subwords lack them")
+        return examples
+
+    def _encode(self, pair: Pair, random: Random) -> Example | None:
+        informal = False
+        if pair.target_language == "de":
+            address = address_of(pair.source, pair.target)
+            if address == "plural":
+                return None
+            needless = address == "none" and random.random() < _NEEDLESS_INFORMAL_TAG
+            informal = address == "informal" or needless
+        texts = self.noise.apply(pair.source, pair.target, random, self.subwords.sentinels)
+        source = self.subwords.encode_source(texts[0], pair.target_language, informal=informal)
+        target = [*self.subwords.encode(texts[1]), END]
+        fits = max(len(source), len(target)) <= self.max_subwords
+        return (source, target) if fits and UNKNOWN not in target else None
+
+    def _collate(self, examples: list[Example], random: Random) -> Batch:
+        source, target = (padded(list(side)) for side in zip(*examples, strict=True))
+        certain = np.arange(len(self.subwords)) < _COMMON
+        certain[target.numpy()] = certain[START] = True
+        others = np.random.default_rng(random.getrandbits(64)).permutation(np.flatnonzero(~certain))
+        count = round(len(others) * self.softmax_sample)
+        sample = others[: count + -(count + int(certain.sum())) % _CLASS_MULTIPLE]
+        classes = np.sort(np.concatenate([np.flatnonzero(certain), sample]))
+        correction = ~certain[classes] * np.log(max(len(others), 1) / max(len(sample), 1))
+        labels = np.searchsorted(classes, target.numpy())
+        return Batch(
+            source,
+            target,
+            torch.from_numpy(classes),
+            torch.from_numpy(correction).float(),
+            torch.from_numpy(labels),
+        )

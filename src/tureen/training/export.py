@@ -1,0 +1,41 @@
+"""Turns a trained model into the folder that users run: int8, with a lexicon and a card."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from torch import Tensor
+
+from tureen.corpus.noise import Noise
+from tureen.formats.model_folder import write_model_folder
+from tureen.formats.pairs import Pair
+from tureen.nn.model import Model
+from tureen.training.batches import Mix, Share
+from tureen.training.lexicon import learn_lexicon
+from tureen.training.quantization import quantize
+
+_CALIBRATION_BATCHES = 32
+_CALIBRATION_TOKENS = 500  # in each batch
+
+
+def export(model: Model, corpora: Sequence[Sequence[Pair]], folder: Path, card: str) -> None:
+    parts = quantize(model, _calibration(model, corpora))
+    pairs = [pair for corpus in corpora for pair in corpus]
+    parts["lexicon"] = learn_lexicon(pairs, model.subwords, model.config.languages)
+    config = dataclasses.replace(model.config, architecture=model.network.architecture)
+    write_model_folder(folder, config, model.subwords.serialized, parts, card)
+
+
+def _calibration(
+    model: Model, corpora: Sequence[Sequence[Pair]]
+) -> Iterator[tuple[Tensor, Tensor]]:
+    mix = Mix(
+        shares=[Share(corpus, 1.0, both_ways=True) for corpus in corpora],
+        subwords=model.subwords,
+        noise=Noise(),
+        batch_tokens=_CALIBRATION_TOKENS,
+        max_subwords=model.config.max_subwords,
+        softmax_sample=1.0,
+        seed=0,
+    )
+    return ((batch.source, batch.target) for batch in mix.batches(0, _CALIBRATION_BATCHES))

@@ -1,0 +1,60 @@
+"""Adds a drafter or a rescorer to a trained network."""
+
+import dataclasses
+
+import torch
+from torch import Tensor
+
+from tureen.errors import InputError
+from tureen.formats.architecture import StackShape
+from tureen.nn.network import Network
+
+
+@torch.no_grad()
+def grown(network: Network, drafter: StackShape | None, rescorer_layers: int | None) -> Network:
+    """The same network with new stacks, which replace any of the same name."""
+    old = network.architecture
+    new = dataclasses.replace(old, drafter=drafter or old.drafter)
+    if rescorer_layers:
+        if rescorer_layers > old.decoder.layers:
+            raise InputError(f"a rescorer can have at most {old.decoder.layers} layers")
+        shape = dataclasses.replace(old.decoder, layers=rescorer_layers)
+        new = dataclasses.replace(new, rescorer=shape)
+    bigger = Network(new).to(network.device)
+    fresh = {"drafter": drafter, "rescorer": rescorer_layers}
+    for name, part in network.named_children():
+        if not fresh.get(name):
+            bigger.get_submodule(name).load_state_dict(part.state_dict())
+    if drafter:
+        _fit_drafter(bigger)
+    if rescorer_layers:
+        _copy_decoder(bigger)
+    return bigger
+
+
+def _fit_drafter(network: Network) -> None:
+    """Random weights expect inputs of size 1; T5's encoder and embedding are far from that."""
+    drafter = network.drafter
+    encoded, embedded = _rms(network.encoder.norm.weight), _rms(network.embedding.weight)
+    drafter.upsample.weight /= encoded
+    for layer in drafter.each_layer():
+        if layer.cross:
+            layer.cross.key.weight /= encoded
+            layer.cross.value.weight /= encoded
+    drafter.norm.weight *= 2 / embedded
+    drafter.blank *= embedded
+    drafter.positions.copy_(network.encoder.positions)
+
+
+def _copy_decoder(network: Network) -> None:
+    """Start the rescorer from evenly spaced layers of the decoder, its first and last among them."""
+    decoder, rescorer = network.decoder, network.rescorer
+    picks = torch.linspace(0, len(decoder.layers) - 1, len(rescorer.layers)).round().int()
+    for layer, pick in zip(rescorer.layers, picks.tolist(), strict=True):
+        layer.load_state_dict(decoder.layers[pick].state_dict())
+    rescorer.norm.load_state_dict(decoder.norm.state_dict())
+    rescorer.positions.copy_(decoder.positions)
+
+
+def _rms(weight: Tensor) -> Tensor:
+    return weight.square().mean().sqrt()

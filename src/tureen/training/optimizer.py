@@ -1,0 +1,90 @@
+"""Muon (Jordan et al. 2024) for the layers' matrices, and Adam for the other weights.
+
+T5's weights differ a hundredfold in size, so a step is a share of its own weight's size: at rate
+0.004, each step's root mean square is 0.4% of what the weight's was when the run began.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from tureen.nn.network import computes_bfloat16
+
+_MOMENTUM = 0.95
+_ADAM_BETAS = (0.9, 0.98)
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_NEWTON_SCHULZ_STEPS = 5
+
+
+class Optimizer:
+    def __init__(self, network: nn.Module, rates: Mapping[str, float]) -> None:
+        """`rates` has the peak rate of each of the network's parts that is trained."""
+        matrices = {id(m.weight) for m in network.modules() if isinstance(m, nn.Linear)}
+        self.weights: dict[str, Tensor] = {}
+        self.state: dict[str, Tensor] = {}  # saved in checkpoints, and restored in place
+        self._groups: dict[tuple[int, ...], list[str]] = defaultdict(list)
+        self._others: list[str] = []
+        for name, weight in network.named_parameters():
+            weight.requires_grad_((rate := rates.get(name.split(".")[0], 0)) > 0)
+            if rate > 0:
+                self.weights[name] = weight
+                self.state[f"{name}.size"] = rate * weight.detach().square().mean().sqrt()
+                self.state[f"{name}.mean"] = torch.zeros_like(weight)
+                if id(weight) in matrices:
+                    self._groups[tuple(weight.shape)].append(name)
+                else:
+                    self._others.append(name)
+                    self.state[f"{name}.square"] = torch.zeros_like(weight)
+
+    @torch.no_grad()
+    def step(self, number: int, schedule: float) -> None:
+        """Apply and clear the gradients. `number` counts from 1; `schedule` scales the rates."""
+        for names in self._groups.values():
+            self._move(names, self._muon(names), schedule)
+        self._move(self._others, self._adam(self._others, number), schedule)
+        for weight in self.weights.values():
+            weight.grad = None
+
+    def _gradients(self, names: list[str]) -> list[Tensor]:
+        weights = [self.weights[name] for name in names]
+        return [torch.zeros_like(w) if w.grad is None else w.grad for w in weights]
+
+    def _kept(self, names: list[str], kind: str) -> list[Tensor]:
+        return [self.state[f"{name}.{kind}"] for name in names]
+
+    def _move(self, names: list[str], directions: list[Tensor], schedule: float) -> None:
+        torch._foreach_mul_(directions, self._kept(names, "size"))
+        torch._foreach_add_([self.weights[name] for name in names], directions, alpha=-schedule)
+
+    def _muon(self, names: list[str]) -> list[Tensor]:
+        gradients, means = self._gradients(names), self._kept(names, "mean")
+        torch._foreach_lerp_(means, gradients, 1 - _MOMENTUM)
+        torch._foreach_lerp_(gradients, means, _MOMENTUM)  # Nesterov's look ahead
+        return list(orthogonalized(torch.stack(gradients)).unbind())
+
+    def _adam(self, names: list[str], number: int) -> list[Tensor]:
+        first, second = _ADAM_BETAS
+        gradients = self._gradients(names)
+        means, squares = self._kept(names, "mean"), self._kept(names, "square")
+        torch._foreach_lerp_(means, gradients, 1 - first)
+        torch._foreach_lerp_(squares, list(torch._foreach_mul(gradients, gradients)), 1 - second)
+        roots = torch._foreach_sqrt(squares)
+        torch._foreach_add_(roots, 1e-10)
+        torch._foreach_mul_(roots, (1 - first**number) / (1 - second**number) ** 0.5)
+        return list(torch._foreach_div(means, roots))
+
+
+def orthogonalized(matrices: Tensor) -> Tensor:
+    """Matrices [count, rows, columns] with all singular values made alike, and an RMS of 1."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    x = matrices.mT if tall else matrices
+    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-20)
+    x = x.bfloat16() if computes_bfloat16(x.device) else x
+    a, b, c = _NEWTON_SCHULZ
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    x = (x.mT if tall else x).float().contiguous()
+    return x / (x.square().mean(dim=(1, 2), keepdim=True).sqrt() + 1e-20)

@@ -1,0 +1,105 @@
+"""Int8 weights, with a stored scale for what enters each matrix.
+
+Stored scales make a sentence's result independent of its batch, and cost nothing at run time.
+But a few of T5's channels are far larger than the rest, and would leave those no precision. So
+each channel's size is first shared between activation and weight (SmoothQuant, Xiao et al. 2023),
+which leaves the network's function as it was.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tureen.formats.model_folder import Arrays
+from tureen.nn.model import Model
+from tureen.nn.network import Network
+
+_SMOOTHING = 0.6  # the share of a channel's excess that moves to the weights
+_LEVELS = 127
+
+
+@dataclass
+class _Channel:
+    """Activations, with the weights that scale them and the matrices that read them."""
+
+    writer: Tensor  # its rows
+    readers: list[nn.Linear]
+
+
+@torch.no_grad()
+def quantize(model: Model, batches: Iterable[tuple[Tensor, Tensor]]) -> dict[str, Arrays]:
+    """The model's parts in int8, calibrated on (source, target) batches. Rescales its weights."""
+    network = model.network
+    peaks = _peaks(network, batches)
+    for channel in _channels(network):
+        _smooth(channel, peaks)
+    parts = model.parts()
+    _to_int8(parts["embedding"], "weight")
+    for module_name, module in network.named_modules():
+        if isinstance(module, nn.Linear):
+            part, name = module_name.split(".", 1)
+            _to_int8(parts[part], f"{name}.weight")
+            parts[part][f"{name}.weight"] = parts[part][f"{name}.weight"].T
+            parts[part][f"{name}.input_peak"] = peaks[module].max().cpu().numpy()
+    return parts
+
+
+def _peaks(network: Network, batches: Iterable[tuple[Tensor, Tensor]]) -> dict[nn.Module, Tensor]:
+    """The largest size that each input channel of each matrix reaches."""
+    peaks: dict[nn.Module, Tensor] = {}
+
+    def note(module: nn.Module, inputs: tuple[Tensor]) -> None:
+        peak = inputs[0].abs().amax(dim=(0, 1)).clamp(min=1e-6)
+        peaks[module] = torch.maximum(peaks.get(module, peak), peak)
+
+    matrices = [module for module in network.modules() if isinstance(module, nn.Linear)]
+    hooks = [module.register_forward_pre_hook(note) for module in matrices]
+    for source, target in batches:
+        encoded = network.encode(source.to(network.device))
+        for name in network.architecture.stacks:
+            if name == "drafter":
+                network.drafter(*network.frames(encoded))
+            elif name != "encoder":
+                network.decode(name, encoded, target.to(network.device))
+    for hook in hooks:
+        hook.remove()
+    return peaks
+
+
+def _channels(network: Network) -> Iterator[_Channel]:
+    source_readers = [network.drafter.upsample] if network.architecture.drafter else []
+    for name in network.architecture.stacks:
+        for layer in network.stack(name).each_layer():
+            own, feed_forward = layer.attention, layer.feed_forward
+            yield _Channel(own.norm.weight, [own.query, own.key, own.value])
+            yield _Channel(own.value.weight, [own.output])
+            if cross := layer.cross:
+                source_readers += [cross.key, cross.value]
+                yield _Channel(cross.norm.weight, [cross.query])
+                yield _Channel(cross.value.weight, [cross.output])
+            yield _Channel(feed_forward.norm.weight, [feed_forward.expand])
+            yield _Channel(feed_forward.expand.weight, [feed_forward.output])  # ReLU keeps scale
+    yield _Channel(network.encoder.norm.weight, source_readers)
+
+
+def _smooth(channel: _Channel, peaks: dict[nn.Module, Tensor]) -> None:
+    peak = peaks[channel.readers[0]]
+    # Each row of a matrix gets its own scale, so only a weight's size within its row counts.
+    rows = torch.cat([reader.weight.abs() for reader in channel.readers])
+    weight = (rows / rows.amax(1, keepdim=True).clamp(min=1e-12)).amax(0).clamp(min=1e-3)
+    # A channel that calibration found silent may speak on other text: give it no extra gain.
+    factor = peak.clamp(min=peak.median()) ** _SMOOTHING / weight ** (1 - _SMOOTHING)
+    factor /= factor.median()
+    channel.writer /= factor if channel.writer.ndim == 1 else factor[:, None]
+    for reader in channel.readers:
+        reader.weight *= factor
+        peaks[reader] = peak / factor
+
+
+def _to_int8(arrays: Arrays, name: str) -> None:
+    scale = np.maximum(np.abs(arrays[name]).max(axis=1), 1e-12) / _LEVELS
+    arrays[name] = np.rint(arrays[name] / scale[:, None]).astype(np.int8)
+    arrays[f"{name}_scale"] = scale.astype(np.float32)
