@@ -8,6 +8,7 @@ from tureen.errors import InputError, LanguageError, ModelError, TureenError
 if TYPE_CHECKING:
     from tureen.combination.combiner import combine, tune
     from tureen.decoding.fusion import Candidate, fuse
+    from tureen.formats.nbest import Hypothesis
     from tureen.translation.conversation import Conversation
     from tureen.translation.translator import Translation, Translator
 
@@ -15,6 +16,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Candidate",
     "Conversation",
+    "Hypothesis",
     "InputError",
     "LanguageError",
     "ModelError",
@@ -30,6 +32,7 @@ __all__ = [
 _HOMES = {
     "Candidate": "tureen.decoding.fusion",
     "Conversation": "tureen.translation.conversation",
+    "Hypothesis": "tureen.formats.nbest",
     "Translation": "tureen.translation.translator",
     "Translator": "tureen.translation.translator",
     "combine": "tureen.combination.combiner",
