@@ -38,6 +38,26 @@ def shouted(tmp_path, name, content):
             'translation\tspeaker\ttext\n"X\ta\t"x\n',
         ),
         (
+            "a.tsv",
+            '"speaker"\t"text"\n"a"\t"x"\n',
+            '"speaker"\t"text"\ttranslation\n"a"\t"x"\tX\n',
+        ),
+        (
+            "a.txt",
+            "Mrs Price: see\nOrder number: a1\n**Bo:** yes\nCy [9:01]: no\n",
+            "Mrs Price: SEE\nORDER NUMBER: A1\n**Bo:** YES\nCy [9:01]: NO\n",
+        ),
+        (
+            "a.txt",
+            "2024-05-01 9:00:01 Al: see\ncolour: red\n(9:01 AM) Bo: yes\n",
+            "2024-05-01 9:00:01 Al: SEE\nCOLOUR: RED\n(9:01 AM) Bo: YES\n",
+        ),
+        (
+            "a.txt",
+            "1.2.19, 20:49 - Jo: Diese Nachricht wurde gelöscht.\n1.2.19, 20:50 - Jo: a\n",
+            "1.2.19, 20:49 - Jo: Diese Nachricht wurde gelöscht.\n1.2.19, 20:50 - Jo: A\n",
+        ),
+        (
             "a.txt",
             "Monday\nAnna Lee: see\nhttps://a.b at 7:30\n[10:01] ben (agent):ok: yes",
             "Monday\nAnna Lee: SEE\nHTTPS://A.B AT 7:30\n[10:01] ben (agent):OK: YES",

@@ -51,3 +51,16 @@ def test_languages_that_are_not_covered_are_reported(translator):
         Conversation(translator, {"agent": "fr"})
     with pytest.raises(LanguageError, match="Greek"):
         Conversation(translator, {"a": "de"}).say("a", "Καλημέρα, πού είναι το δέμα μου;")
+
+
+@pytest.mark.parametrize("context_turns", [0, 2])
+def test_a_recorded_conversation_is_read_ahead(engine, context_turns):
+    engine.context_turns = context_turns
+    turns = [Turn("a", "ok"), Turn("b", "the parcel"), Turn("a", "das geld"), Turn("b", "ok")]
+    chat = Conversation(Translator(engine))
+
+    results = chat.say_all(turns)
+
+    assert [result.text for result in results] == ["ok", "das paket", "the money", "ok"]
+    assert [turn.language for turn in chat.history] == ["de", "en", "de", "en"]
+    assert any(request.context for request in engine.requests) == bool(context_turns)

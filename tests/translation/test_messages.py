@@ -29,6 +29,15 @@ from tureen import InputError, LanguageError, Translator
         ("🎉 Hello 👍🏽 Thanks :-)", "🎉 Hallo 👍🏽 Danke :-)"),
         ("WHERE IS MY https://a.example/Parcel?", "WO IST MEIN https://a.example/Parcel?"),
         ("The parcel is NOT here", "Das paket ist NICHT hier"),
+        ("WHERE IS MY iPhone?", "WO IST MEIN iPhone?"),
+        ("WHERE IS MY MONEY, you thief", "WO IST MEIN GELD, sie thief"),
+        ("Thanks, Mr Good", "Danke, Mr Good"),
+        ("Send “the money” here", "Senden „das geld“ hier"),
+        (
+            "here:\nsend(the_money)\n    the = my\nthanks",
+            "hier:\nsend(the_money)\n    the = my\ndanke",
+        ),
+        ("$ send the parcel\n$5 for the parcel", "$ send the parcel\n$5 für das paket"),
         ("hellooooo where??!!", "hallo wo??!!"),
         ("Ｈｅｌｌｏ my par\xadcel", "Hallo mein paket"),
         ("The parcel costs 20\xa0€", "Das paket kostet 20\xa0€"),
@@ -60,6 +69,7 @@ def test_only_the_words_of_a_message_change(translator, text, expected):
         ("<li>Hello<br>thanks <img alt=the></li>", "<li>Hallo<br>danke <img alt=the></li>"),
         ("<p>Where is\n   my parcel</p>", "<p>Wo ist\n   mein paket</p>"),
         ("costs <b>12</b><sup>99</sup> today", "kostet <b>12</b><sup>99</sup> heute"),
+        ("my & the > https://a.example/?a&copy=1", "mein & das > https://a.example/?a&copy=1"),
         ("<td>&nbsp;</td><td>my < 5</td>", "<td>&nbsp;</td><td>mein &lt; 5</td>"),
     ],
 )
@@ -80,7 +90,9 @@ def test_markup_that_a_model_writes_stays_text(make_engine):
     )
 
 
-@pytest.mark.parametrize("text", ["", "  ", "???", "4471902", "🙏 🙏", "#NAME#", "3,50 €", "\n"])
+@pytest.mark.parametrize(
+    "text", ["", "  ", "???", "4471902", "🙏 🙏", "#NAME#", "3,50 €", "\n", "B"]
+)
 def test_a_message_without_words_never_reaches_the_model(translator, engine, text):
     result = translator.translate(text)
     assert (result.text, result.confidence, engine.requests) == (text, 1.0, [])
@@ -91,6 +103,7 @@ SPANS = [
     *["%1$s", "${the}", "#PRS_ORG#", "NAME-M", "`the money`", "😀", "👩‍👩‍👧", "🇩🇪", "спасибо вам"],
     *["+44 20 7946 0958", "DE00 1234 5678 0000 1111 22", "AB-1234-X", "the_parcel.pdf", "@the"],
     *["Żółćińska", "10.0.0.1", "12/03/2024", "C:\\the\\parcel", "17", "42 €", "7:30"],
+    *["=", "(12%)", "José", "[First Name]"],
 ]
 SPOILERS = {
     "faithful": lambda text: text,
@@ -99,6 +112,7 @@ SPOILERS = {
     "invents a sentinel": lambda text: text + " <extra_id_4>",
     "changes digits": lambda text: text.replace("7", "1").replace("2", ""),
     "changes currency": lambda text: text.replace("€", "$"),
+    "drops symbols": lambda text: re.sub("[=(%]", "", text),
     "loops": lambda text: text + " und so" * 9,
     "writes unknowns": lambda text: text + " <unk>",
     "says nothing": lambda text: "",

@@ -3,18 +3,18 @@
 import argparse
 import codecs
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
 from tureen.cli import options
 from tureen.errors import InputError, LanguageError
-from tureen.formats.chats import ChatTurn, read_chat, split_speaker
+from tureen.formats.chats import ChatFile, ChatTurn, begins_file, parse_chat, read_chat
 from tureen.formats.files import display_name, open_output, read_lines
-from tureen.translation.conversation import Conversation
+from tureen.formats.transcripts import split_speaker
+from tureen.translation.conversation import Conversation, Turn
 from tureen.translation.translator import Translation, Translator
-
-_TURNS_READ_AHEAD = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,85 +39,99 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     languages = dict(map(_speaker, arguments.speaker))
-    if arguments.file is None:
-        conversation = Conversation(options.make_translator(arguments), languages)
-        with open_output(arguments.output) as output:
-            _talk(conversation, arguments, output)
-        return
-
-    chat, name = read_chat(arguments.file), display_name(arguments.file)
-    if absent := languages.keys() - {turn.speaker for turn in chat.turns}:
-        raise InputError(f"{name}: there is no speaker named {min(absent)!r}")
+    chat = read_chat(arguments.file) if arguments.file else None
     translator = options.make_translator(arguments)
+    conversation = Conversation(translator, languages)  # checks the languages before any waiting
     with open_output(arguments.output) as output:
-        results = list(_translated(translator, list(chat.turns), languages, arguments))
-        if arguments.json:
-            for turn, result in zip(chat.turns, results, strict=True):
-                output.write(options.json_line(result, speaker=turn.speaker, original=turn.text))
-        else:
-            # Excel needs the mark to read a file as UTF-8.
-            mark = "\ufeff" if arguments.output and _has_byte_order_mark(arguments.file) else ""
-            output.write(mark + chat.with_translations(result.text for result in results))
+        if chat is None:
+            if sys.stdin and sys.stdin.isatty():
+                print("Type 'speaker: text', such as 'agent: Hi!'. Ctrl-D ends.", file=sys.stderr)
+            lines = read_lines(None, keep_ends=True)
+            first = next(lines, "")
+            if not begins_file(first):
+                _talk(conversation, chain([first] if first else [], lines), arguments, output)
+                return
+            chat = parse_chat(first + "".join(lines), display_name(None))
+        _fill_in(chat, translator, languages, arguments, output)
 
 
 def _speaker(flag: str) -> tuple[str, str]:
     name, _, language = flag.rpartition("=")
     if not name or not language:
         raise InputError(f"--speaker takes NAME=LANGUAGE, such as agent=en; got {flag!r}")
-    return name, language
+    return name.casefold(), language
 
 
-def _has_byte_order_mark(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(3).startswith(codecs.BOM_UTF8)
+def _fill_in(
+    chat: ChatFile,
+    translator: Translator,
+    languages: dict[str, str],
+    arguments: argparse.Namespace,
+    output: TextIO,
+) -> None:
+    name = display_name(arguments.file)
+    if absent := languages.keys() - {turn.speaker.casefold() for turn in chat.turns}:
+        raise InputError(f"{name}: there is no speaker named {min(absent)!r}")
+    _check_directions(translator, chat.turns, name)
+    results = _translated(chat.turns, translator, languages, arguments)
+    uncovered = options.Uncovered()
+    for turn, result in zip(chat.turns, results, strict=True):
+        uncovered.note(result, f"{name}:{turn.line}")
+        if arguments.json:
+            output.write(options.json_line(result, speaker=turn.speaker, original=turn.text))
+    uncovered.finish()
+    if not arguments.json:
+        mark = "\ufeff" if arguments.output and _needs_byte_order_mark(arguments.file) else ""
+        output.write(mark + chat.with_translations(result.text for result in results))
+
+
+def _check_directions(translator: Translator, turns: Sequence[ChatTurn], name: str) -> None:
+    first_lines = {(turn.source, turn.target): turn.line for turn in reversed(turns)}
+    for direction, line in first_lines.items():
+        try:
+            translator.translate_batch([], *direction)
+        except LanguageError as error:
+            raise LanguageError(f"{name}:{line}: {error}") from None
 
 
 def _translated(
+    turns: Sequence[ChatTurn],
     translator: Translator,
-    turns: list[ChatTurn],
     languages: dict[str, str],
     arguments: argparse.Namespace,
-) -> Iterator[Translation]:
+) -> list[Translation]:
+    """The translation of each turn. The turns of different dialogues may be interleaved."""
     from tqdm import tqdm
 
-    dialogues: dict[str, list[ChatTurn]] = {}
+    dialogues: dict[str, list[Turn]] = {}
     for turn in turns:
-        dialogues.setdefault(turn.dialogue, []).append(turn)
-    conversations: dict[str, Conversation] = {}
-    uncovered = options.Uncovered()
-    for turn in tqdm(turns, unit=" turns", delay=2, leave=False, disable=None):
-        place = f"{display_name(arguments.file)}:{turn.line}"
-        if turn.dialogue not in conversations:
-            conversations[turn.dialogue] = Conversation(translator, languages)
-            # What a speaker writes next tells the language of an opening "Hi".
-            for later in reversed(dialogues[turn.dialogue][:_TURNS_READ_AHEAD]):
-                conversations[turn.dialogue].learn(later.speaker, later.text, arguments.format)
-        try:
-            result = conversations[turn.dialogue].say(
-                turn.speaker,
-                turn.text,
-                arguments.format,
-                source=turn.source,
-                target=turn.target,
-                strict=False,
-            )
-        except LanguageError as error:
-            raise LanguageError(f"{place}: {error}") from None
-        uncovered.note(result, place)
-        yield result
-    uncovered.finish()
+        said = Turn(turn.speaker.casefold(), turn.text, language=turn.source, target=turn.target)
+        dialogues.setdefault(turn.dialogue, []).append(said)
+    results = {}
+    for key in tqdm(dialogues, unit=" dialogues", delay=2, leave=False, disable=None):
+        conversation = Conversation(translator, languages)
+        results[key] = iter(conversation.say_all(dialogues[key], arguments.format, strict=False))
+    return [next(results[turn.dialogue]) for turn in turns]
 
 
-def _talk(conversation: Conversation, arguments: argparse.Namespace, output: TextIO) -> None:
+def _needs_byte_order_mark(path: Path | None) -> bool:
+    """Whether a file has a mark that its translation should keep: Excel tells UTF-8 by it."""
+    if path is None or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(3)
+    is_table = path.suffix.lower() in (".csv", ".tsv")
+    return head == codecs.BOM_UTF8 or (is_table and head.startswith(codecs.BOM_UTF16_LE))
+
+
+def _talk(
+    conversation: Conversation, lines: Iterable[str], arguments: argparse.Namespace, output: TextIO
+) -> None:
     """Translate `speaker: text` lines as they come. A line without a speaker is detected alone."""
-    if sys.stdin and sys.stdin.isatty():
-        print("Type 'speaker: text', such as 'agent: Hello!'. Ctrl-D ends.", file=sys.stderr)
     uncovered = options.Uncovered()
-    for number, line in enumerate(read_lines(None), 1):
-        speaker, heading, text = split_speaker(line)
-        result = conversation.say(speaker, text, arguments.format, strict=False)
+    for number, line in enumerate(lines, 1):
+        speaker, heading, text = split_speaker(line.rstrip("\r\n"))
+        result = conversation.say(speaker.casefold(), text, arguments.format, strict=False)
         uncovered.note(result, f"line {number}")
         if arguments.json:
             output.write(options.json_line(result, speaker=speaker, original=text))

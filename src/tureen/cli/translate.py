@@ -2,8 +2,6 @@
 
 import argparse
 import dataclasses
-import os
-import stat
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,11 +9,10 @@ from typing import NamedTuple
 
 from tureen.cli import options
 from tureen.errors import InputError
-from tureen.formats.files import display_name, open_output, read_lines
-from tureen.text.markdown import fence
+from tureen.formats.files import display_name, open_output, read_batches, read_lines
+from tureen.text.markdown import CodeBlocks, unclosed_fence
 
-_CHUNK_LINES = 256
-_CHUNK_CHARACTERS = 50_000
+_SHORT_HTML = 2000  # characters
 
 
 class _Message(NamedTuple):
@@ -48,9 +45,9 @@ def run(arguments: argparse.Namespace) -> None:
     translator.translate_batch([], arguments.source, arguments.target)  # check before any waiting
     uncovered = options.Uncovered()
     with open_output(arguments.output) as output:
-        for chunk in _chunks(arguments):
+        for batch in _batches(arguments):
             results = translator.translate_batch(
-                ["" if message.is_code else message.text for message in chunk],
+                ["" if message.is_code else message.text for message in batch],
                 arguments.source,
                 arguments.target,
                 arguments.format,
@@ -58,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
                 explain=arguments.explain,
                 strict=len(arguments.texts) == 1,
             )
-            for message, result in zip(chunk, results, strict=True):
+            for message, result in zip(batch, results, strict=True):
                 uncovered.note(result, message.place)
                 if message.is_code:
                     result = dataclasses.replace(result, text=message.text)
@@ -69,23 +66,14 @@ def run(arguments: argparse.Namespace) -> None:
     uncovered.finish()
 
 
-def _chunks(arguments: argparse.Namespace) -> Iterator[list[_Message]]:
-    """The messages in batches, or one by one where the next may be long in coming."""
+def _batches(arguments: argparse.Namespace) -> Iterable[list[_Message]]:
+    """The messages that are at hand: many from a file, one at a time from a terminal."""
     if arguments.texts:
-        yield [_argument(text, number) for number, text in enumerate(arguments.texts, 1)]
-        return
+        return [[_argument(text, number) for number, text in enumerate(arguments.texts, 1)]]
     lines = _lines(arguments.input)
-    messages = _html_fragments(lines) if arguments.format == "html" else _mark_code(lines)
-    limit = _CHUNK_LINES if _is_file(arguments.input) else 1
-    chunk: list[_Message] = []
-    size = 0
-    for message in messages:
-        chunk.append(message)
-        size += len(message.text)
-        if len(chunk) >= limit or size >= _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    yield chunk
+    return (
+        _html_fragments(lines) if arguments.format == "html" else _mark_code(lines, arguments.input)
+    )
 
 
 def _argument(text: str, number: int) -> _Message:
@@ -96,55 +84,51 @@ def _argument(text: str, number: int) -> _Message:
     return _Message(f"text {number}", text)
 
 
-def _is_file(path: Path | None) -> bool:
-    if path is not None and str(path) != "-":
-        return path.is_file()
-    try:
-        return stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
-    except (OSError, AttributeError):
-        return False
+def _lines(path: Path | None) -> Iterator[list[_Message]]:
+    name, number = display_name(path), 0
+    for lines in read_batches(path):
+        batch = []
+        for line in lines:
+            number += 1
+            text = line.rstrip("\r\n")
+            batch.append(_Message(f"{name}:{number}", text, line[len(text) :] or "\n"))
+        yield batch
 
 
-def _lines(path: Path | None) -> Iterator[_Message]:
-    name = display_name(path)
-    for number, line in enumerate(read_lines(path, keep_ends=True), 1):
-        text = line.rstrip("\r\n")
-        yield _Message(f"{name}:{number}", text, line[len(text) :] or "\n")
-
-
-def _mark_code(lines: Iterable[_Message]) -> Iterator[_Message]:
-    """Mark the lines of Markdown code blocks."""
-    opening = place = ""
-    for line in lines:
-        found = fence(line.text) if "```" in line.text else ""
-        yield line._replace(is_code=True) if opening or found else line
-        if found and not opening:
-            opening, place = found, line.place
-        elif opening and found.startswith(opening):
-            opening = ""
-    if opening:
+def _mark_code(batches: Iterable[list[_Message]], path: Path | None) -> Iterator[list[_Message]]:
+    """Mark the lines of code. Only a file can be read ahead, to see that a block is closed."""
+    is_file = path is not None and str(path) != "-" and path.is_file()
+    blocks = CodeBlocks(unclosed_fence(read_lines(path)) if is_file else None)
+    for batch in batches:
+        yield [line._replace(is_code=True) if blocks.holds(line.text) else line for line in batch]
+    if blocks.opened_at is not None:
         print(
-            f"tureen: {place}: this code block is never closed, so the rest was not translated",
+            f"tureen: {display_name(path)}:{blocks.opened_at + 1}: this code block is never "
+            "closed, so the rest was not translated",
             file=sys.stderr,
         )
 
 
-def _html_fragments(lines: Iterable[_Message]) -> Iterator[_Message]:
+def _html_fragments(batches: Iterable[list[_Message]]) -> Iterator[list[_Message]]:
     """Join lines until every element is closed: a page is one message, a snippet a line each."""
     from tureen.text.html import is_complete
 
     pending: list[_Message] = []
     size = checked = 0
-    for line in lines:
-        pending.append(line)
-        size += len(line.text) + 1
-        if size < 2000 or size > 2 * checked:  # checking a long one at every line is quadratic
-            checked = size
-            if is_complete((message := _joined(pending)).text):
-                yield message
-                pending, size, checked = [], 0, 0
+    for batch in batches:
+        fragments = []
+        for line in batch:
+            pending.append(line)
+            size += len(line.text) + 1
+            # Checking a long fragment at every line would take quadratic time.
+            if size < _SHORT_HTML or size > 2 * checked:
+                checked = size
+                if is_complete((fragment := _joined(pending)).text):
+                    fragments.append(fragment)
+                    pending, size, checked = [], 0, 0
+        yield fragments
     if pending:
-        yield _joined(pending)
+        yield [_joined(pending)]
 
 
 def _joined(lines: list[_Message]) -> _Message:

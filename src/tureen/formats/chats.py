@@ -8,13 +8,23 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tureen.errors import InputError
 from tureen.formats.files import display_name, read_text
 from tureen.formats.json_places import Members, walk_objects
-from tureen.formats.tables import Row, parse_rows, split_lines, write_cell
+from tureen.formats.tables import (
+    DELIMITERS,
+    Row,
+    is_quoted,
+    parse_rows,
+    split_lines,
+    without_quotes,
+    write_cell,
+)
+from tureen.formats.transcripts import is_whatsapp, utterances
 
 # The names of a turn's fields in JSON and CSV, the preferred first.
 _TEXT = ("text", "source_segment", "message", "content", "utterance", "body", "source")
@@ -24,18 +34,7 @@ _SOURCE = ("source_language", "source_lang", "language", "lang")
 _TARGET = ("target_language", "target_lang")
 _HEADING_ROWS = 10  # a title may come first
 
-_STAMP = r"\d{1,4}[./-]\s?\d\d?[./-]\s?\d{1,4}\.?,?\s\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
-_WHATSAPP = re.compile(
-    rf"\u200e?(?:\[{_STAMP}\]\s|{_STAMP}\s[-–]\s)(?:(?P<speaker>[^:\"\n]{{1,80}}):)?"
-)
-_WHATSAPP_NOTICE = re.compile(
-    r"\s*(?:\u200e|null\s*$|.{1,200} \((?:file attached|Datei angehängt)\))"
-)
-_TRANSCRIPT = re.compile(
-    r"[ \t]*+(?:\[[^\]\n]{1,40}\] ?|\d\d?:\d\d(?::\d\d)? )?"
-    r"(?P<speaker>(?=[^:]*[^\W\d])[^\s:,!?\"{]{1,40}+(?: [^\s:,!?(]{1,30}+){0,2})"
-    r"(?: \([^()\n]{1,40}\))? ?:(?!//|\d|-?[()])"
-)
+_JSON = re.compile(r"\s*(?:\{\s*(?:[\"}]|$)|\[\s*[\[\]{])")
 
 
 class Place(NamedTuple):
@@ -76,16 +75,18 @@ class ChatFile:
 
 def read_chat(path: Path | None) -> ChatFile:
     """Read JSON, JSON Lines, CSV, TSV, a WhatsApp export or a transcript, told by its content."""
-    text, name = read_text(path), display_name(path)
+    return parse_chat(read_text(path), display_name(path))
+
+
+def parse_chat(text: str, name: str) -> ChatFile:
+    """As `read_chat`, for a file's text."""
     suffix = Path(name.lower().removesuffix(".gz")).suffix
-    if re.match(r"\s*(?:\{|\[\s*[\[\]{])", text) or suffix in (".json", ".jsonl", ".ndjson"):
+    if _JSON.match(text) or suffix in (".json", ".jsonl", ".ndjson"):
         chat = ChatFile(text, list(_json_turns(text, name)))
     elif table := _table(text, name, required=suffix in (".csv", ".tsv")):
         chat = table
     else:
-        head = split_lines(text[:4000])
-        is_whatsapp = any(map(_WHATSAPP.match, head))
-        chat = ChatFile(text, list(_spoken_turns(text, _WHATSAPP if is_whatsapp else _TRANSCRIPT)))
+        chat = ChatFile(text, list(_spoken_turns(text)))
     if not chat.turns:
         raise InputError(
             f"{name}: found no turns; expected JSON or CSV with a speaker and a text for each, "
@@ -94,11 +95,9 @@ def read_chat(path: Path | None) -> ChatFile:
     return chat
 
 
-def split_speaker(line: str) -> tuple[str, str, str]:
-    """A transcript line's speaker (if any), all that comes before its text, and the text."""
-    match = _TRANSCRIPT.match(line[:300])
-    text = line[match.end() :].lstrip() if match else line
-    return match["speaker"] if match else "", line[: len(line) - len(text)], text
+def begins_file(line: str) -> bool:
+    """Whether a first line is that of JSON, a table or a WhatsApp export, not a typed turn."""
+    return bool(_JSON.match(line) or line.strip() == "[" or _delimiter(line) or is_whatsapp(line))
 
 
 def _key(fields: Iterable[str], names: Sequence[str]) -> str | None:
@@ -166,13 +165,18 @@ def _json_place(text: str, members: Members, key: str) -> tuple[int, int, str]:
     return last.end, last.end, f',{gap}"{key}"{text[last.key_end : last.start]}'
 
 
+def _delimiter(line: str) -> str | None:
+    """The delimiter of a line that is the heading of a table of turns."""
+    for delimiter in DELIMITERS:
+        labels = [label.strip('"\r\n ') for label in line.split(delimiter)]
+        if _key(labels, _TEXT) and _key(labels, _SPEAKER + _SOURCE):
+            return delimiter
+    return None
+
+
 def _table(text: str, name: str, *, required: bool) -> ChatFile | None:
-    heading = None
-    for index, line in zip(range(_HEADING_ROWS), split_lines(text), strict=False):
-        for delimiter in "\t,;|":
-            labels = [label.strip('"\r\n ') for label in line.split(delimiter)]
-            if not heading and _key(labels, _TEXT) and _key(labels, _SPEAKER + _SOURCE):
-                heading = index + 1, delimiter
+    head = enumerate(islice(split_lines(text), _HEADING_ROWS), 1)
+    heading = next(((n, found) for n, line in head if (found := _delimiter(line))), None)
     if not heading:
         if required:
             raise InputError(
@@ -182,6 +186,8 @@ def _table(text: str, name: str, *, required: bool) -> ChatFile | None:
         return None
     rows = parse_rows(split_lines(text), name, heading[1])
     header = next((row for row in rows if row.line == heading[0]), None)
+    if header and is_quoted(header):  # as R and some databases write TSV
+        header, rows = without_quotes(header), map(without_quotes, rows)
     if header is None or (key := _key(header.cells, _TEXT)) is None:
         raise InputError(f"{name}:{heading[0]}: the heading has a stray quotation mark")
     output = _key(header.cells, (_output_name(key), "translation"))
@@ -213,19 +219,8 @@ def _cell_place(row: Row, column: int) -> Place:
     return Place(start, start, lambda text: padding + write_cell(text, row.delimiter))
 
 
-def _spoken_turns(text: str, heading: re.Pattern[str]) -> Iterator[ChatTurn]:
-    """Each turn runs from its speaker's name to the next heading, and is translated in place."""
-    starts, offset = [], 0
-    for number, line in enumerate(split_lines(text), 1):
-        if match := heading.match(line[:300]):
-            starts.append((offset, number, match))
-        offset += len(line)
-    ends = [start for start, _, _ in starts[1:]] + [len(text)]
-    for (start, number, match), end in zip(starts, ends, strict=False):
-        start += match.end()
-        said = text[start:end]
-        if match["speaker"] and not (heading is _WHATSAPP and _WHATSAPP_NOTICE.match(said)):
-            speaker = match["speaker"].strip()
-            yield ChatTurn(
-                dialogue="", speaker=speaker, text=said, line=number, place=Place(start, end)
-            )
+def _spoken_turns(text: str) -> Iterator[ChatTurn]:
+    """The turns of a transcript or a WhatsApp export, which are translated in place."""
+    for speaker, line, start, end in utterances(text):
+        place = Place(start, end)
+        yield ChatTurn(dialogue="", speaker=speaker, text=text[start:end], line=line, place=place)

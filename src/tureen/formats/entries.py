@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from tureen.errors import InputError
 from tureen.formats.files import read_text
-from tureen.formats.tables import Row, parse_rows, split_lines, unquoted
+from tureen.formats.tables import Row, is_quoted, parse_rows, split_lines, without_quotes
 
 Entry = dict[str, str]  # texts by language label, or under "source" and "target"
 
@@ -54,9 +53,8 @@ def table_entries(
 ) -> list[Entry]:
     """The entries of a table, whose heading, if it has one, may name its columns' languages."""
     table = [row for row in rows if not row.cells[0].startswith(("# ", "```"))]
-    if all(cell != unquoted(cell) for row in table for cell in row.raw if cell):
-        # Quotation marks are text in TSV, but not where a spreadsheet put them on every cell.
-        table = [replace(row, cells=tuple(map(unquoted, row.raw))) for row in table]
+    if all(map(is_quoted, table)):
+        table = list(map(without_quotes, table))
     start, columns = _heading(table, is_language)
     margin = min((_indent(row) for row in table), default=0)
     entries = []
@@ -123,6 +121,8 @@ def _miscounted(row: Row, name: str, expected: int) -> InputError:
     kind = "tab" if row.delimiter == "\t" else repr(row.delimiter)
     found = sum(bool(cell.strip()) for cell in row.cells)
     advice = "; name the columns in a first row, such as en, de, note" if found > expected else ""
+    if row.delimiter == "\t" and row.raw[0].startswith('"') and row.raw[0].count('"') % 2:
+        advice = "; a cell of TSV cannot hold a tab or a line break, so save the table as CSV"
     return InputError(
         f"{name}:{row.line}: expected {expected} {kind}-separated fields, "
         f"found {found} in {row.delimiter.join(row.raw)[:80]!r}{advice}"

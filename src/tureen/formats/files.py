@@ -30,7 +30,7 @@ _SURELY_UTF8 = re.compile(rb"[\xc2\xc3\xc8\xd0\xd1][\x80-\xbf]|[\xe2-\xe9\xf0][\
 
 
 class _UnreadableError(Exception):
-    """Why the next line cannot be read; `_lines` adds the file and the line number."""
+    """Why the next line cannot be read; `_batches` adds the file and the line number."""
 
 
 def display_name(path: Path | None) -> str:
@@ -44,15 +44,23 @@ def read_lines(path: Path | None, *, keep_ends: bool = False) -> Iterator[str]:
     Reads UTF-8, UTF-16, UTF-32 and Windows-1252, gzipped or not. A line ends at LF or CRLF, or
     at CR in a file that has no LF; never at the other characters that `str.splitlines` knows.
     """
-    lines = _lines(path, MAX_LINE_BYTES)
+    lines = (line for batch in read_batches(path) for line in batch)
     return lines if keep_ends else (line.removesuffix("\n").rstrip("\r") for line in lines)
+
+
+def read_batches(path: Path | None) -> Iterator[list[str]]:
+    """As `read_lines` with their ends, in lists of the lines that arrived together.
+
+    A file gives about 64 kB at a time, and a terminal each line as it is typed.
+    """
+    return _batches(path, MAX_LINE_BYTES)
 
 
 def read_text(path: Path | None) -> str:
     """A whole file, decoded as by `read_lines`, with its line ends kept."""
     text = io.StringIO(newline="")
-    for line in _lines(path, MAX_TEXT_BYTES):
-        text.write(line)
+    for lines in _batches(path, MAX_TEXT_BYTES):
+        text.writelines(lines)
         if text.tell() > MAX_TEXT_BYTES:
             raise InputError(f"{display_name(path)}: larger than {MAX_TEXT_BYTES >> 20} MB")
     return text.getvalue()
@@ -110,14 +118,23 @@ def _is_standard(path: Path | None) -> bool:
     return path is None or str(path) == "-"
 
 
-def _lines(path: Path | None, limit: int) -> Iterator[str]:
+def _batches(path: Path | None, limit: int) -> Iterator[list[str]]:
     decoder = _LineDecoder()
     number = 1
     try:
         with _open_bytes(path) as stream:
-            for line in _split(_narrowed(_blocks(stream)), limit):
-                yield decoder.decode(line)
-                number += 1
+            for lines in _split(_narrowed(_blocks(stream)), limit):
+                batch = []
+                try:
+                    for line in lines:
+                        _check_length(line.rstrip(b"\n"), limit)
+                        batch.append(decoder.decode(line))
+                except _UnreadableError:
+                    yield batch  # the lines before a bad one still count
+                    raise
+                finally:
+                    number += len(batch)
+                yield batch
     except _UnreadableError as error:
         raise InputError(f"{display_name(path)}:{number}: {error}") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -191,7 +208,7 @@ def _unmarked_encoding(head: bytes) -> str:
     return "utf-8"
 
 
-def _split(blocks: Iterator[bytes], limit: int) -> Iterator[bytes]:
+def _split(blocks: Iterator[bytes], limit: int) -> Iterator[list[bytes]]:
     """Cut the blocks into lines that keep their ends."""
     end = b"\n"
     pending = bytearray()
@@ -204,14 +221,12 @@ def _split(blocks: Iterator[bytes], limit: int) -> Iterator[bytes]:
             seen_end = True
             *lines, rest = bytes(pending).split(end)
             pending = bytearray(rest)
-            for line in lines:
-                _check_length(line, limit)
-                yield line + end
+            yield [line + end for line in lines]
         _check_length(pending, limit)
     if not seen_end:
-        yield from bytes(pending).splitlines(keepends=True)  # for bytes, only CR is left to cut at
+        yield bytes(pending).splitlines(keepends=True)  # for bytes, only CR is left to cut at
     elif pending:
-        yield bytes(pending)
+        yield [bytes(pending)]
 
 
 def _check_length(line: bytes | bytearray, limit: int) -> None:

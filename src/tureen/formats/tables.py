@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -53,6 +53,15 @@ def split_lines(text: str) -> Iterator[str]:
     """The lines of a text with their ends, cut where `read_lines` cuts them."""
     end = "\n" if "\n" in text else "\r"
     return (line[0] for line in re.finditer(f"[^{end}]*{end}|[^{end}]+", text))
+
+
+def is_quoted(row: Row) -> bool:
+    """Whether every cell is in quotation marks, which even in TSV are then not text."""
+    return all(_QUOTED.fullmatch(cell) for cell in row.raw if cell)
+
+
+def without_quotes(row: Row) -> Row:
+    return replace(row, cells=tuple(map(unquoted, row.raw)))
 
 
 def write_cell(text: str, delimiter: str) -> str:

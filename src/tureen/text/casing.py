@@ -1,6 +1,7 @@
 """Truecasing: models translate capitals badly, so words go in as they are usually written.
 
-A subword vocabulary knows the usual case of a word: that form takes the fewest subwords.
+A subword vocabulary knows the usual case of a word: that form takes the fewest subwords. It also
+tells a word from a code, which takes nearly a subword for each letter.
 """
 
 import re
@@ -9,42 +10,67 @@ from collections.abc import Callable, Iterator
 Length = Callable[[str], int]  # the number of subwords in a text
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
-_CAPITALS = re.compile(r"(?<![\w'-])[A-ZÄÖÜ]{3,}(?:'[A-Z]{1,2})?(?![\w'-])")
+_CAPITAL_WORD = r"(?<![\w'-])[A-ZÄÖÜ][A-ZÄÖÜß]*+(?:['-][A-ZÄÖÜß]++)*+(?![\w'-])"
+_CAPITALS = re.compile(rf"{_CAPITAL_WORD}(?:,? {_CAPITAL_WORD})*")
 _FIRST_WORD = re.compile(r"^\W*?([^\W\d_]+)")
 _VOWEL = re.compile("[aeiouyäöü]")
 # These would pass for shouted words.
 _ACRONYMS = frozenset(
-    "ASAP CEO EST EU EUR FAQ IBAN ID IP ISO OK PC PIN PM RAM SIM SUV TAN TV UK UPS USA USB USD "  # noqa: SIM905
-    "VAT VIP WLAN ZIP".split()
+    "AGB API ASAP ATM BIC CEO EST EU EUR FAQ IBAN ID IP ISO OK PC PIN PM RAM SEPA SIM SUV TAN TV "  # noqa: SIM905
+    "UK UPS URL USA USB USD VAT VIP WLAN ZIP".split()
 )
+# Alone in capitals, any other word of two letters is more likely a country, a state or a size.
+_SHORT_WORDS = frozenset(["DO", "IS", "JA", "MY", "NO", "SO", "ZU"])
 _ALWAYS_CAPITALISED = re.compile(r"I|Sie|Ihnen|Ihre?[mnrs]?")
+_NEVER_IN_CAPITALS = re.compile(r"(?<=\d)[a-z]{1,4}\b|\b[A-Z]?[a-z]{1,20}[A-Z]\w*")
 
 
 def is_shouted(sentence: str) -> bool:
-    """Whether a sentence is all in capitals, and more than an acronym or a letter."""
-    if not sentence.replace("ß", "").isupper():
+    """Whether a sentence is in capitals, but for a word such as `iPhone` or `5kg`."""
+    words = _WORD.findall(_NEVER_IN_CAPITALS.sub("", sentence))
+    return all(map(_is_upper, words)) and any(len(w) > 1 and not _is_acronym(w) for w in words)
+
+
+def unshout(text: str, length: Length) -> str:
+    """A text with its words in capitals written as they usually are."""
+
+    def lowered(word: re.Match[str]) -> str:
+        stays = _is_acronym(word[0]) or not _is_upper(word[0])
+        return word[0] if stays else usual_case(word[0], length)
+
+    return _WORD.sub(lowered, text)
+
+
+def shout(translation: str, source: str) -> str:
+    """A translation in capitals, but for the words that its source did not have in capitals."""
+    quiet = {word for word in _WORD.findall(source) if not _is_upper(word)}
+    return _WORD.sub(lambda word: word[0] if word[0] in quiet else word[0].upper(), translation)
+
+
+def stressed_phrases(sentence: str, length: Length) -> Iterator[re.Match[str]]:
+    """The runs of ordinary words that a sentence has in capitals, as in `that is NOT MINE`."""
+    for run in _CAPITALS.finditer(sentence):
+        if any(_is_ordinary(word, length) for word in _WORD.findall(run[0])):
+            yield run
+
+
+def is_code(word: str, length: Length) -> bool:
+    """Whether a word is a string of capitals that spells nothing, such as a booking reference."""
+    if len(word) < 5 or not (word.isascii() and word.isalpha() and word.isupper()):
         return False
-    return any(len(word) > 1 and not _is_acronym(word) for word in _WORD.findall(sentence))
-
-
-def unshout(sentence: str, length: Length) -> str:
-    """A shouted sentence in ordinary case."""
-    calm = _WORD.sub(lambda w: w[0] if _is_acronym(w[0]) else usual_case(w[0], length), sentence)
-    return capitalised(calm)
-
-
-def stressed_words(sentence: str, length: Length) -> Iterator[re.Match[str]]:
-    """The ordinary words that a sentence has in capitals, as in `that is NOT mine`."""
-    for word in _CAPITALS.finditer(sentence):
-        if not _is_acronym(word[0]):
-            usual = length(usual_case(word[0], length)) - length("a")
-            if usual <= len(word[0]) // 5 + word[0].count("'") * 2:
-                yield word
+    return length(usual_case(word, length)) >= 0.65 * len(word)
 
 
 def usual_case(word: str, length: Length) -> str:
-    lower, title = word.lower(), word.capitalize()
-    return title if lower.split("'")[0] == "i" or length(title) < length(lower) else lower
+    lower = word.lower()
+    if lower.split("'")[0] == "i":
+        return word.capitalize()
+    if len(word) == 1:
+        return lower
+    forms = [lower, lower.capitalize()]
+    if "SS" in word:  # in capitals, this is also how ß is written
+        forms += [form.replace("ss", "ß") for form in forms]
+    return min(forms, key=length)
 
 
 def capitalised(text: str) -> str:
@@ -60,6 +86,17 @@ def continuing(text: str, length: Length) -> str:
     if not word or not word[1].istitle() or _ALWAYS_CAPITALISED.fullmatch(word[1]):
         return text
     return text[: word.start(1)] + usual_case(word[1], length) + text[word.end() :]
+
+
+def _is_upper(word: str) -> bool:
+    return word.replace("ß", "").isupper()
+
+
+def _is_ordinary(word: str, length: Length) -> bool:
+    """Whether a word in capitals is a shouted word, not an acronym."""
+    if len(word) < 3 or _is_acronym(word):
+        return word in _SHORT_WORDS
+    return len(word) > 4 or length(usual_case(word, length)) <= 1 + 2 * word.count("'")
 
 
 def _is_acronym(word: str) -> bool:

@@ -15,7 +15,7 @@ _MARKUP = re.compile(
     re.DOTALL,
 )
 _ENTITY = re.compile(r"&(?:\w{1,32}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
-_HUGE_ENTITY = re.compile(r"&(?=#\d{8})")
+_ESCAPES = {ord("<"): "&lt;", ord(">"): "&gt;", ord("&"): "&amp;"}
 _NO_TRANSLATION = re.compile(
     r"""\stranslate\s*=\s*["']?no\b|\sclass\s*=\s*(?:"[^"]*|'[^']*)?\bnotranslate\b""", re.I
 )
@@ -98,20 +98,23 @@ def _element_end(document: str, name: str, position: int) -> int:
 def _run(tokens: list[tuple[str, str]]) -> str | Masked:
     parts: list[str] = []
     hidden: list[Hidden] = []
-    escapes = {ord("<"): "&lt;", ord(">"): "&gt;", ord("&"): "&amp;"}
+    bare: set[int] = set()
+    used: dict[int, str] = {}
     for kind, raw in tokens:
         if kind != _TEXT:
             parts.append(kind)
             hidden.append(Hidden(raw, raw))
             continue
-        # The output spells a character with the entity that the input used for it.
+        # The output spells a character as the input did, unless that could start a tag.
+        bare.update(ord(character) for character in "&>" if character in _ENTITY.sub("", raw))
         for entity in _ENTITY.findall(raw):
             character = unescape(entity)
             if len(character) == 1 and not (character.isascii() and character.isalnum()):
-                escapes[ord(character)] = entity
-        text = Masked.of(unescape(_HUGE_ENTITY.sub("&amp;", raw)))
+                used[ord(character)] = entity
+        text = Masked.of(_ENTITY.sub(lambda entity: unescape(entity[0]), raw))
         parts.append(text.text)
         hidden += text.hidden
+    escapes = {code: entity for code, entity in _ESCAPES.items() if code not in bare} | used
     escapes.pop(ord(" "), None)
     masked = Masked("".join(parts), tuple(hidden), escapes)
     return masked if has_words(masked.text) else "".join(raw for _, raw in tokens)

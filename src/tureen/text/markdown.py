@@ -1,7 +1,7 @@
 """The layout of a plain-text message: its lines, and the Markdown that chat programs use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tureen.text.masking import CLOSE, KEEP, OPEN, Masked, Span
 
@@ -9,6 +9,16 @@ _LINE_END = re.compile(r"(\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029])")
 _FENCE = re.compile(r"[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)")
 _PREFIX = re.compile(
     r"(?:\s*+(?:>|(?:#{1,6}|[-*+–—·]|\[[ xX]\]|\(?[a-z\d]\d?\)|\d{1,2}\.(?! [A-Za-zä]+ \d{4}))\s))+"
+)
+# Whole lines that only a programming language, a shell or a stack trace would have.
+_STATEMENT = re.compile(
+    r"(?:(?:const|let|var|return|await) )?[a-z_$][\w.$]*+"
+    r"(?:\((?!s\)|e?n\))(?:\S*|.*[\"'=].*)\);?| [-+]?= (?:[^\s(]++|\w[\w.]*+\(.*\)"
+    r"|[\"'].*[\"']|.*;))"
+    r"|(?:def|class) \w++\(.*\)(?: -> .*)?:|(?:if|for|while|function)\b[\w ]*+\(.*\) ?\{"
+    r"|import [a-z_][\w.]*+(?: as \w+)?;|from [\w.]++ import [\w, *]++"
+    r"|SELECT .* FROM \S++(?:;| WHERE .*=.*)|(?:\$|>>>) [a-z./].*|sudo .*|#!/.*"
+    r"|at [\w.$<>]++ ?\(.*:\d++\)|File \".*\", line \d.*|Traceback \(most recent call last\):"
 )
 _MAY_BE_MARKED = re.compile(r"[*_~<\[]")
 _CODE = re.compile(r"(?<!`)`++[^`]++`++")
@@ -24,38 +34,55 @@ _NESTING = 3
 
 
 def split_lines(text: str) -> Iterator[str | Masked]:
-    """Line ends, bullets and code blocks as finished text, and the rest of each line to mask."""
+    """Line ends, bullets and code as finished text, and the rest of each line to mask."""
     parts = _LINE_END.split(text)
-    code = _code_lines(parts) if len(parts) > 1 else ()
-    for index, part in enumerate(parts):
-        if index % 2 or not part or index in code:
-            yield part
-            continue
-        if prefix := _PREFIX.match(part):
+    lines, ends = parts[::2], [*parts[1::2], ""]
+    blocks = CodeBlocks(unclosed_fence(lines))
+    for line, end in zip(lines, ends, strict=True):
+        if blocks.holds(line) or not line:
+            yield line
+        elif prefix := _PREFIX.match(line):
             yield prefix[0]
-            part = part[prefix.end() :]
-        yield Masked.of(part)
+            yield Masked.of(line[prefix.end() :])
+        else:
+            yield Masked.of(line)
+        yield end
 
 
-def fence(line: str) -> str:
-    """The backticks or tildes with which a line opens or closes a code block, if it does."""
-    match = _FENCE.match(line)
-    return match[1] if match else ""
+class CodeBlocks:
+    """Tells code from prose, line after line.
+
+    `stray` is the index of a fence that is never closed; it hides nothing after it.
+    """
+
+    def __init__(self, stray: int | None = None) -> None:
+        self.opened_at: int | None = None  # the index of the fence that is open
+        self._fence = ""
+        self._stray = stray
+        self._index = -1
+        self._after_code = False
+
+    def holds(self, line: str) -> bool:
+        """Whether the next line is code."""
+        self._index += 1
+        fence = _FENCE.match(line)
+        if self._fence:
+            if fence and fence[1].startswith(self._fence):
+                self._fence, self.opened_at = "", None
+            return True
+        if fence and (self._stray is None or self._index < self._stray):
+            self._fence, self.opened_at = fence[1], self._index
+        goes_on = self._after_code and line.startswith(("    ", "\t"))
+        self._after_code = goes_on or (len(line) < 500 and bool(_STATEMENT.fullmatch(line.strip())))
+        return bool(fence) or self._after_code
 
 
-def _code_lines(parts: list[str]) -> set[int]:
-    """The indices from each fence to its partner. A fence that is never closed hides nothing."""
-    code: set[int] = set()
-    opening, start = "", 0
-    for index in range(0, len(parts), 2):
-        found = fence(parts[index])
-        if found and not opening:
-            opening, start = found, index
-            code.add(index)
-        elif opening and found.startswith(opening):
-            code.update(range(start, index + 1))
-            opening = ""
-    return code
+def unclosed_fence(lines: Iterable[str]) -> int | None:
+    """The index of the line that opens a code block which is never closed."""
+    blocks = CodeBlocks()
+    for line in lines:
+        blocks.holds(line if "```" in line or "~~~" in line else "")
+    return blocks.opened_at
 
 
 def hide_links(line: Masked) -> Masked:

@@ -17,6 +17,10 @@ _PLAIN_FORMS: dict[int, int | str] = {
 }
 _STRETCHED = re.compile(r"([a-zäöü])\1{2,}")
 _STRETCHED_WORD = re.compile(r"\b[^\W\d_]*?([a-zäöü])\1\1(?:\1|\b)[^\W\d_]*")
+_GENDER_MARK = re.compile(r"(?<=[a-zäöüß])(?:[*:_](?=innen\b)|\*(?=in\b))")
+_QUOTES = {"de": r"„\1“", "en": r"“\1”"}
+_CURLY_QUOTE = re.compile("[„“”]")
+_QUOTATION = re.compile(r'(?<!\w)"(?=\S)([^"]*)"')
 _PUNCTUATION_RUN = re.compile(r"([!?])[!?]+|(\.\.\.)\.+")
 
 
@@ -37,10 +41,18 @@ def plain_characters(text: str) -> str:
 
 
 def calm(text: str) -> str:
-    """Shorten `hellooooo??????`, on which models loop, to `hello?`."""
+    """Shorten `hellooooo??????`, on which models loop, to `hello?`, and close up `Kund*innen`."""
+    text = _GENDER_MARK.sub("", text)
     if _STRETCHED.search(text):
         text = _STRETCHED_WORD.sub(_unstretched, text)
     return _PUNCTUATION_RUN.sub(lambda run: "?" if "?" in run[0] else run[1] or run[2], text)
+
+
+def curl_quotes(translation: str, source: str, language: str) -> str:
+    """A translation with its language's own quotation marks, if its source had such marks."""
+    if language not in _QUOTES or not _CURLY_QUOTE.search(source):
+        return translation
+    return _QUOTATION.sub(_QUOTES[language], translation)
 
 
 def _unstretched(word: re.Match[str]) -> str:

@@ -17,19 +17,21 @@ _GROUPED = {
     ",": re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"),
 }
 _SWAP = str.maketrans(".,", ",.")
-_CURRENCY = re.compile(
-    r"(?P<dollar>\$|dollar|\busd\b)|(?P<euro>€|(?<![a-z])eur(?:os?)?\b)|(?P<yen>¥|\byen\b)"
-    r"|(?P<pound>£|\bpounds?\b|\bpfund\b|\bgbp\b)",
-    re.I,
+_UNIT = re.compile(
+    r"(?=[$€£¥%bcdefgklmpuy])(?:(?P<dollar>\$|dollar|\busd\b|\bbucks\b)"
+    r"|(?P<euro>€|(?<![a-z])eur(?:os?)?\b)"
+    r"|(?P<yen>¥|\byen\b)|(?P<pound>£|\bpounds?\b|pfund\b|\bgbp\b|(?<![a-z])lbs?\b)"
+    r"|(?P<franc>\bchf\b|\bfran(?:cs?|ken)\b)|(?P<percent>%|pro[zc]ent|p(?:er|our) ?cent)"
+    r"|(?P<mile>\bmiles?\b|meilen?\b)|(?P<kilometre>(?<![a-z])km\b|kilom[eè]t))"
 )
-_CURRENCY_SIGN = re.compile("[$€£¥]")
+_DIGIT_OR_SIGN = re.compile(r"[\d$€£¥]")
 _WORDS = {
     "en": "zero one two three four five six seven eight nine ten eleven twelve".split(),  # noqa: SIM905
     "de": "null eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf".split(),  # noqa: SIM905
 }
 _TIME = re.compile(
     r"(?<![\d.,:])(?P<time>(?P<hour>\d\d?)(?:[:.](?P<minutes>\d\d))?)(?![.,:]?\d)"
-    r"(?P<unit> ?(?:(?P<half>[ap])(?:\. ?m\b(?:\.(?!$))?|m\b)|uhr\b|o'?clock\b))?",
+    r"(?P<unit> ?(?:(?P<half>[ap])(?:\. ?m\b(?:\.(?!$))?|m\b)|uhr\b|h\b|o'?clock\b))?",
     re.I,
 )
 _PART_OF_DAY = re.compile(r"abend|nachmittag|nacht\b", re.I)
@@ -40,16 +42,16 @@ def has_digits(text: str) -> bool:
 
 
 def agree(source: str, output: str, source_language: str, target_language: str) -> str | None:
-    """The output with exactly the source's numbers and currencies, or None if it cannot be mended.
+    """The output with exactly the source's numbers and units, or None if it cannot be mended.
 
     Only separators may differ, and only so that the value stays the same.
     """
-    if _CURRENCY_SIGN.search(source) or _CURRENCY_SIGN.search(output):
-        ours, theirs = _currencies(source), _currencies(output)
-        if ours and (theirs - ours or (ours - theirs and target_language in _WORDS)):
-            return None
-    if not has_digits(source) and not has_digits(output):
+    if not _DIGIT_OR_SIGN.search(source) and not _DIGIT_OR_SIGN.search(output):
         return output
+    if ours := _units(source):
+        theirs = _units(output)
+        if theirs - ours or (ours - theirs and target_language in _WORDS):
+            return None
     wanted = _NUMBER.findall(source)
     for mend in (None, _close_gaps, _keep_clock, _spell_alike):
         if mend:
@@ -59,8 +61,8 @@ def agree(source: str, output: str, source_language: str, target_language: str) 
     return None
 
 
-def _currencies(text: str) -> set[str | None]:
-    return {match.lastgroup for match in _CURRENCY.finditer(text)}
+def _units(text: str) -> set[str | None]:
+    return {match.lastgroup for match in _UNIT.finditer(text.lower())}
 
 
 def _digits(number: str) -> str:

@@ -9,6 +9,7 @@ from tureen.text.normalization import plain_characters
 # Scripts without spaces have a token for each character.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[\w\u0300-\u036f])+|\S")
+_LONGEST_ACRONYM = 4
 _SENTENCE_START = re.compile(r"(?:^|[.!?]\s)\W*$")
 
 
@@ -56,7 +57,7 @@ def _span(text: str, start: int, end: int, entries: list[tuple[str, str]]) -> Sp
     found = plain_characters(text[start:end])
     term, translation = next((entry for entry in entries if entry[0] == found), entries[0])
     stays = term == translation
-    if term.isupper() and not found.isupper():
+    if term.isupper() and not found.isupper() and (stays or len(term) <= _LONGEST_ACRONYM):
         return None
     if stays:
         is_ordinary_word = found.islower() and term.istitle() and term.isalpha()

@@ -34,7 +34,7 @@ class Job:
     ) -> Translation:
         """Take this message's outcomes from the iterator, and build its translation."""
         done = {request.text: next(outcomes) for request in self.requests}
-        texts = [s.finish(done[s.texts[0]].text, done) for s in self._sentences]
+        texts = [s.finish(done[s.texts[0]].text, done, self._target) for s in self._sentences]
         confidences = [done[sentence.texts[0]].confidence for sentence in self._sentences]
         return Translation(
             text=self._joined(texts),
@@ -48,7 +48,8 @@ class Job:
     def _explanations(self, texts: list[str], done: Mapping[str, Outcome]) -> Iterator[Explanation]:
         for sentence, text in zip(self._sentences, texts, strict=True):
             drafts = done[sentence.texts[0]].candidates
-            yield Explanation(text=text, candidates=tuple(sentence.finish(d, done) for d in drafts))
+            finished = tuple(sentence.finish(draft, done, self._target) for draft in drafts)
+            yield Explanation(text=text, candidates=finished)
 
     def _variants(
         self, texts: list[str], done: Mapping[str, Outcome], engine: Engine, count: int
@@ -58,7 +59,8 @@ class Job:
         choices = []
         for sentence, text in zip(self._sentences, texts, strict=True):
             found = safe_alternatives(engine, requests[sentence.texts[0]], count + 1)
-            choices.append(list(dict.fromkeys([text, *(sentence.finish(f, done) for f in found)])))
+            finished = (sentence.finish(other, done, self._target) for other in found)
+            choices.append(list(dict.fromkeys([text, *finished])))
         return tuple(
             self._joined([options[rank if rank < len(options) else 0] for options in choices])
             for rank in range(1, min(max(map(len, choices), default=0), count + 1))

@@ -1,6 +1,7 @@
 """Hands a sentence's slots to the model as sentinels, and checks what comes back."""
 
 import re
+from collections import Counter
 from itertools import groupby
 
 from tureen.text.masking import SLOT, SLOTS, has_words
@@ -8,12 +9,15 @@ from tureen.text.numbers import agree
 from tureen.translation.engine import Engine, Hypothesis, Request
 
 STAND_INS = 9  # for a model without sentinels
+SYMBOL = re.compile(r"[*=<>|_()\[\]]")  # no translation turns these into words
 
 _SLOT_RUN = re.compile(f"[{SLOTS}]+(?: [{SLOTS}]+)*")
 _SENTINEL = re.compile(r"( ?)<extra_id_(\d{1,3})>(?=( ?)(.?))")
 _STAND_IN = re.compile(r"( ?)X([1-9])X(?=( ?)(.?))")
 _DEBRIS = re.compile("<unk>|</?s>|<pad>|extra_id|[⁇\ufffd\ud800-\udfff]")
 _SPACE_AFTER_SLOT = re.compile(f"(?<=[{SLOTS}]) (?=[.,)]|[!?:;](?!\\S))")
+_SPACE_BEFORE_STOP = re.compile(r" (?=[.,](?!\S))")
+_OPTIONAL_ENDING = re.compile(r"(?<=\w)\(\w{1,5}\)")  # item(s)
 _WORD = re.compile(r"\w+")
 _SHORTEST = 0.35  # of the source's length; under it, something was left out
 _LONGEST = 2.5
@@ -53,6 +57,10 @@ class Attempt:
             slots = sorted(SLOT.findall(output))
             if slots != sorted(SLOT.findall(request.text)):
                 return None
+        if SYMBOL.search(request.text) and _symbols(request.text) - _symbols(output):
+            return None
+        if (" ." in output or " ," in output) and not _SPACE_BEFORE_STOP.search(request.text):
+            output = _SPACE_BEFORE_STOP.sub("", output)
         return agree(request.text, output, request.source, request.target)
 
     def with_slots(self, output: str) -> str:
@@ -93,6 +101,10 @@ def with_text(request: Request, text: str) -> Request:
 
 def has_wrong_formality(request: Request, output: str) -> bool:
     return request.target == "de" and bool(_ADDRESS_FORMS[request.formality].search(output))
+
+
+def _symbols(text: str) -> Counter[str]:
+    return Counter(SYMBOL.findall(_OPTIONAL_ENDING.sub("", text)))
 
 
 def _is_whole(request: Request, output: str) -> bool:

@@ -1,7 +1,7 @@
 """A chat between people who write different languages."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tureen.errors import LanguageError
@@ -16,7 +16,7 @@ from tureen.translation.translator import Format, Translator
 _MOST_REMEMBERED = 14.0
 _MOST_IN_A_TURN = 30.0
 _DIFFERENT = 3.0  # how strongly a new speaker is expected not to share the others' language
-_CONTEXT_TURNS = 8
+_TURNS_READ_AHEAD = 6
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Turn:
     text: str
     translation: str = ""
     language: str | None = None
+    target: str | None = None  # the language of the translation
 
 
 class Conversation:
@@ -76,11 +77,11 @@ class Conversation:
         strict: bool = True,
     ) -> Translation:
         """Translate a turn and remember it. The keywords are those of `Translator.translate`."""
-        source = language_code(source) if source else self._source(speaker, text, format)
+        source, target = self._route(Turn(speaker, text, language=source, target=target), format)
         result = self._translator.translate(
             text,
             source,
-            target or self._target(speaker, source),
+            target,
             format,
             formality=self._formality,
             glossary=self._glossary,
@@ -89,8 +90,48 @@ class Conversation:
             explain=explain,
             strict=strict,
         )
-        self.history.append(Turn(speaker, text, result.text, result.source))
+        self._remember(speaker, text, result)
         return result
+
+    def say_all(
+        self, turns: Sequence[Turn], format: Format = "text", *, strict: bool = True
+    ) -> list[Translation]:
+        """Translate a recorded conversation, in which later turns tell the language of a "Hi"."""
+        for turn in reversed(turns[:_TURNS_READ_AHEAD]):
+            self.learn(turn.speaker, turn.text, format)
+        if self._translator.context_turns:  # each turn waits for the translations before it
+            return [
+                self.say(
+                    t.speaker, t.text, format, source=t.language, target=t.target, strict=strict
+                )
+                for t in turns
+            ]
+        routes = [self._route(turn, format) for turn in turns]
+        results = {}
+        for route in dict.fromkeys(routes):
+            batch = self._translator.translate_batch(
+                [turn.text for turn, its in zip(turns, routes, strict=True) if its == route],
+                *route,
+                format,
+                formality=self._formality,
+                glossary=self._glossary,
+                strict=strict,
+            )
+            results[route] = iter(batch)
+        ordered = [next(results[route]) for route in routes]
+        for turn, result in zip(turns, ordered, strict=True):
+            self._remember(turn.speaker, turn.text, result)
+        return ordered
+
+    def _remember(self, speaker: str, text: str, result: Translation) -> None:
+        self.history.append(Turn(speaker, text, result.text, result.source, result.target))
+
+    def _route(self, turn: Turn, format: Format) -> tuple[str | None, str | None]:
+        if turn.language:
+            source: str | None = language_code(turn.language)
+        else:
+            source = self._source(turn.speaker, turn.text, format)
+        return source, turn.target or self._target(turn.speaker, source)
 
     def _checked(self, language: str) -> str:
         code = language_code(language)
@@ -136,8 +177,8 @@ class Conversation:
 
     def _context(self, speaker: str, source: str | None) -> list[str]:
         """The last turns in the source language: as they were written, or as we translated them."""
-        turns = []
-        for turn in self.history[-_CONTEXT_TURNS:]:
+        turns, wanted = [], self._translator.context_turns
+        for turn in self.history[-wanted:] if wanted else ():
             is_ours = turn.language == source if turn.language else turn.speaker == speaker
             turns.append(turn.text if is_ours else turn.translation)
         return list(filter(None, turns))

@@ -11,7 +11,7 @@ from tureen.text.masking import ASIDE, CLOSE, KEEP, OPEN, Masked, Span, has_word
 from tureen.text.normalization import plain_characters, repair_encoding
 from tureen.text.phrases import MAX_TAGS
 from tureen.text.sentences import halve, split_sentences
-from tureen.text.spans import find_spans
+from tureen.text.spans import find_spans, may_have_spans
 from tureen.text.terms import TermFinder, merge_spans
 from tureen.translation.engine import Engine
 from tureen.translation.sentence import Sentence
@@ -22,9 +22,14 @@ _SPACES = " \t\n\r\v\f\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u30
 _INVISIBLE = "".join(map(chr, range(0x2000, 0x200C))) + "\u2060\ufeff"
 _EDGE = _SPACES + _INVISIBLE + ASIDE + OPEN + CLOSE + "|"
 _WORDLESS_PAIR = re.compile(rf"{OPEN}(?:(?![{OPEN}{CLOSE}])[\W\d_])*+{CLOSE}")
+_LONE_LETTER = re.compile(r"[\W\d_]*+[A-Za-z][\W\d_]*+")  # an option, a size: B, 3x
 _NESTING = 4
 _WORD = "[A-ZÄÖÜa-zäöü][a-zäöüß']{0,40}+"
 _ONLY_WORDS = re.compile(rf"{_WORD}(?:[,.?!]? {_WORD}|,? \d{{1,4}}(?= [^\W\d])){{0,60}}+[,.?!]?")
+
+
+def _is_only_words(message: str) -> bool:
+    return bool(_ONLY_WORDS.fullmatch(message)) and not may_have_spans(message) and len(message) > 2
 
 
 def split_runs(text: str, format: Format) -> Iterator[str | Masked]:
@@ -48,7 +53,7 @@ class Splitter:
 
     def split(self, message: str) -> Iterator[str | Sentence]:
         is_plain = self.format == "text" and not self.terms and not self.memory
-        if is_plain and _ONLY_WORDS.fullmatch(message):
+        if is_plain and _is_only_words(message):
             # Most turns have no layout and no span; this only spares looking for them.
             for text in split_sentences(message, self.source):
                 yield Sentence(Masked(text.rstrip()), self.engine, self.source)
@@ -84,7 +89,7 @@ class Splitter:
 
     def _sentence(self, piece: Masked) -> Iterator[str | Sentence]:
         text = piece.text
-        if not has_words(text):
+        if not has_words(text) or _LONE_LETTER.fullmatch(text):
             yield piece.restore()
         elif piece.hidden and text.count(OPEN) + text.count(CLOSE) > MAX_TAGS:
             middle = halve(text)

@@ -8,13 +8,12 @@ from tureen.errors import LanguageError
 from tureen.text.languages import identify, language_code, language_name
 from tureen.text.masking import MARKER
 from tureen.text.normalization import plain_characters, repair_encoding
-from tureen.text.spans import find_spans
+from tureen.text.spans import find_spans, may_have_spans
 from tureen.translation.engine import Engine
 from tureen.translation.message import Format, split_runs
 from tureen.translation.results import Detection
 
 _SAMPLE = 400  # characters; more add time and no certainty
-_ORDINARY = re.compile(r"(?:[A-Za-zÄÖÜäöüß ,?!']|\.(?!\w))*+")
 _NUMBER = re.compile(r"(?<!\S)[^\s\d]*+\d\S*+")
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\xaa-\u02ff\u1e00-\u1eff]")
@@ -29,8 +28,8 @@ _FAR = 10.0  # nats
 
 def prose(text: str, format: Format) -> str:
     """The start of a message without its markup, links, codes and numbers."""
-    if len(text) <= _SAMPLE and _ORDINARY.fullmatch(text):
-        sample = text
+    if len(text) <= _SAMPLE and not may_have_spans(text):
+        sample = plain_characters(_NUMBER.sub("", text))
     else:
         sample = ""
         for run in split_runs(text, format):

@@ -1,8 +1,8 @@
 """Translates sentences so that no slot, digit or clause is lost, whatever the model does.
 
 An output that fails its checks gives way to the first of these that passes: an alternative from
-beam search; a translation with the numbers as sentinels too; the pieces between the slots and
-numbers, each translated alone; ever shorter pieces; and for a single word, the word itself.
+beam search; a translation with the numbers and symbols as sentinels too; the pieces between all of
+those, each translated alone; ever shorter pieces; and for a single word, the word itself.
 """
 
 import math
@@ -16,6 +16,7 @@ from tureen.text.numbers import QUANTITY
 from tureen.text.sentences import halve
 from tureen.translation.checks import (
     STAND_INS,
+    SYMBOL,
     Attempt,
     has_wrong_formality,
     sentinels_needed,
@@ -25,10 +26,11 @@ from tureen.translation.engine import Engine, Hypothesis, Request
 
 _BEAM = 4
 _COMFORTABLE_SUBWORDS = 64  # past this, models begin to skip clauses
-_BATCH = 256
+_BATCH = 600
 # How much of its confidence a translation keeps after each kind of rescue.
 _AFTER_RETRY, _AFTER_PIECES = 0.8, 0.4
-_BETWEEN_PIECES = re.compile(rf"((?:[{SLOTS}]|{QUANTITY.pattern})+)")
+_LITERAL = re.compile(f"{QUANTITY.pattern}|{SYMBOL.pattern}")
+_BETWEEN_PIECES = re.compile(rf"((?:[{SLOTS}]|{_LITERAL.pattern})+)")
 
 
 class Outcome(NamedTuple):
@@ -52,8 +54,9 @@ def translate_safely(
             attempts.append(attempt)
         else:
             outcomes[request] = _in_halves(engine, request)
-    for start in range(0, len(attempts), _BATCH):
-        batch = attempts[start : start + _BATCH]
+    batches = math.ceil(len(attempts) / _BATCH)
+    for index in range(batches):
+        batch = attempts[index::batches]
         hypotheses = engine.translate([attempt.request for attempt in batch], explain=explain)
         for attempt, hypothesis in zip(batch, hypotheses, strict=True):
             outcome = _best(engine, attempt, hypothesis) or _rescue(engine, attempt.original)
@@ -109,7 +112,7 @@ def _best(engine: Engine, attempt: Attempt, first: Hypothesis) -> Outcome | None
 
 
 def _rescue(engine: Engine, request: Request) -> Outcome:
-    if outcome := _with_numbers_hidden(engine, request):
+    if outcome := _with_literals_hidden(engine, request):
         return outcome
     pieces = _BETWEEN_PIECES.split(request.text)
     if len(pieces) > 1:
@@ -121,21 +124,21 @@ def _rescue(engine: Engine, request: Request) -> Outcome:
     return Outcome(outcome.text, outcome.confidence * _AFTER_PIECES)
 
 
-def _with_numbers_hidden(engine: Engine, request: Request) -> Outcome | None:
+def _with_literals_hidden(engine: Engine, request: Request) -> Outcome | None:
     free = max(map(ord, SLOT.findall(request.text)), default=ord(slot(0))) + 1
-    numbers: dict[int, str] = {}
+    literals: dict[int, str] = {}
 
-    def hide(number: re.Match[str]) -> str:
-        code = free + len(numbers)
-        numbers[code] = number[0]
+    def hide(literal: re.Match[str]) -> str:
+        code = free + len(literals)
+        literals[code] = literal[0]
         return chr(code)
 
-    text = QUANTITY.sub(hide, request.text)
-    attempt = _attempt(engine, with_text(request, text)) if numbers and has_words(text) else None
+    text = _LITERAL.sub(hide, request.text)
+    attempt = _attempt(engine, with_text(request, text)) if literals and has_words(text) else None
     outcome = attempt and _best(engine, attempt, engine.translate([attempt.request])[0])
     if not outcome:
         return None
-    return Outcome(outcome.text.translate(numbers), outcome.confidence * _AFTER_RETRY)
+    return Outcome(outcome.text.translate(literals), outcome.confidence * _AFTER_RETRY)
 
 
 def _in_halves(engine: Engine, request: Request) -> Outcome:

@@ -3,9 +3,19 @@
 import re
 from collections.abc import Mapping
 
-from tureen.text import casing
-from tureen.text.masking import CLOSE, MARKER, OPEN, SLOT, SLOTS, Masked, has_words, slot
-from tureen.text.normalization import calm, plain_characters
+from tureen.text import casing, names
+from tureen.text.masking import (
+    ASIDE,
+    CLOSE,
+    MARKER,
+    OPEN,
+    SLOT,
+    SLOTS,
+    Masked,
+    has_words,
+    slot,
+)
+from tureen.text.normalization import calm, curl_quotes, plain_characters
 from tureen.text.phrases import CAPITALS, Phrase, phrases_to_translate, put_phrases, take_phrases
 from tureen.translation.engine import Engine
 from tureen.translation.safeguards import Outcome
@@ -14,11 +24,13 @@ from tureen.translation.safeguards import Outcome
 _ORDINARY = re.compile(r"(?:[a-zäöüß0-9',]++|[A-ZÄÖÜ](?![A-ZÄÖÜ])|[.?!](?![.?!])| (?! ))*+")
 _TRIPLE = re.compile(r"([a-zäöü])\1\1")
 _TOKEN = re.compile(rf"[\w\u0300-\u036f]+|[^\s{SLOTS}{OPEN}{CLOSE}]")
-_UNUSUAL_LETTER = re.compile(r"[^\W\da-zA-ZäöüÄÖÜßẞé_]")
+_LONG_CAPITALS = re.compile("[A-Z]{5}")
 _OURS = re.compile(f"[{SLOTS}{OPEN}{CLOSE}]")
 _TAG = re.compile(f"[{OPEN}{CLOSE}]")
+_BETWEEN_WORD_AND_ASIDE = re.compile(rf"(?<=\w)(?={ASIDE})|(?<={ASIDE})(?=\w)")
 _EXPRESSIVE_ENDING = re.compile(r"(?<![.!?…])(?:[.!?…]{2,}+|…)$")
-_WRAP = re.compile(r"(?<!\s)[^\S\n]*+\n\s*+")
+_SPECIAL_SPACE = re.compile("[\n\xa0\u202f]")
+_REACH = 8  # words by which a translation may have moved a line break
 
 
 class Sentence:
@@ -35,7 +47,9 @@ class Sentence:
             and _ORDINARY.fullmatch(text)
             and not _TRIPLE.search(text)
         )
-        self.texts = [text] if self._is_ordinary else self._prepare(engine, source)
+        self.texts = (
+            [self._hide_names(text, source)] if self._is_ordinary else self._prepare(engine, source)
+        )
 
     def _prepare(self, engine: Engine, source: str) -> list[str]:
         tags: list[str] = []
@@ -48,11 +62,13 @@ class Sentence:
             tags.append(character)
             return marker[0]
 
-        self._as_written = MARKER.sub(take, self._masked.text)
-        text = self._hide_unspellable(plain_characters(self._as_written), engine, source)
+        # A word that touches an emoji would be read as the second half of a word.
+        self._as_written = MARKER.sub(take, _BETWEEN_WORD_AND_ASIDE.sub(" ", self._masked.text))
+        text = self._hide_names(plain_characters(self._as_written), source)
+        text = self._hide_words(text, engine, source)
         self._shouted = casing.is_shouted(text)
         if self._shouted:
-            text = casing.unshout(text, engine.count_subwords)
+            text = casing.capitalised(casing.unshout(text, engine.count_subwords))
         else:
             text = _mark_stress(text, tags, engine)
         text = calm(text)
@@ -67,75 +83,93 @@ class Sentence:
         self._fillings[ord(character)] = filling
         return character
 
-    def _hide_unspellable(self, text: str, engine: Engine, source: str) -> str:
-        """Give a slot to each word that the model would misspell."""
+    def _hide(self, text: str) -> str:
+        return self._new_slot(text.translate(self._masked.escapes))
+
+    def _hide_names(self, text: str, source: str) -> str:
+        for start, end in reversed(list(names.introduced_names(text, source))):
+            text = text[:start] + self._hide(text[start:end]) + text[end:]
+        return text
+
+    def _hide_words(self, text: str, engine: Engine, source: str) -> str:
+        """Give slots to foreign names, codes, and words that the model would misspell."""
         bare = " ".join(_OURS.sub(" ", text).split())
-        has_foreign_names = source in ("en", "de") and _UNUSUAL_LETTER.search(text)
-        if not has_foreign_names and bare.isprintable() and engine.can_spell(bare):
+        spellable = bare.isprintable() and engine.can_spell(bare)
+        if spellable and not (
+            names.has_unusual_letters(bare, source) or _LONG_CAPITALS.search(bare)
+        ):
             return text
 
         def hide(token: re.Match[str]) -> str:
             word = token[0]
-            is_name = has_foreign_names and word[0].isupper() and _UNUSUAL_LETTER.search(word)
-            if not is_name and word.isprintable() and engine.can_spell(word):
-                return word
-            return self._new_slot(word.translate(self._masked.escapes))
+            if names.is_foreign_name(word, source) or casing.is_code(word, engine.count_subwords):
+                return self._hide(word)
+            is_safe = spellable or (word.isprintable() and engine.can_spell(word))
+            return word if is_safe else self._hide(word)
 
         return _TOKEN.sub(hide, text)
 
-    def finish(self, output: str, done: Mapping[str, Outcome]) -> str:
+    def finish(self, output: str, done: Mapping[str, Outcome], target: str) -> str:
         """The final text, given the translation of the sentence and the outcomes of `texts`."""
+        if not self._is_ordinary:
+            output = self._dressed(output, done, target)
         escapes = self._masked.escapes
-        if self._is_ordinary:
-            return output.translate(escapes) if escapes else output
+        if escapes or self._fillings:
+            return output.translate({**escapes, **self._fillings})
+        return output
+
+    def _dressed(self, output: str, done: Mapping[str, Outcome], target: str) -> str:
         source = _TAG.sub("", self._as_written)
         if ending := _EXPRESSIVE_ENDING.search(source):
             output = output.rstrip(".!?… ") + ending[0]
         if self._shouted:
-            output = output.upper()
+            output = casing.shout(output, source)
+        output = curl_quotes(output, source, target)
         if self._phrases:
             phrases = {text: done[text].text for text in self.texts[1:]}
             output = put_phrases(output, self._phrases, phrases)
-        output = _rewrap(source, _keep_hard_spaces(source, output))
-        return output.translate({**escapes, **self._fillings})
+        return _keep_spaces(source, output)
 
 
 def _mark_stress(text: str, tags: list[str], engine: Engine) -> str:
-    """Turn each word in capitals into a tagged phrase in ordinary case."""
-    for word in reversed(list(casing.stressed_words(text, engine.count_subwords))):
-        before, usual = text[: word.start()], casing.usual_case(word[0], engine.count_subwords)
+    """Turn each run of words in capitals into a tagged phrase in ordinary case."""
+    for run in reversed(list(casing.stressed_phrases(text, engine.count_subwords))):
+        before, usual = text[: run.start()], casing.unshout(run[0], engine.count_subwords)
         if not has_words(before) and not SLOT.search(before):
-            usual = usual.capitalize()
+            usual = casing.capitalised(usual)
         index = len(_TAG.findall(before))
         tags[index:index] = [CAPITALS, CAPITALS]
-        text = before + OPEN + usual + CLOSE + text[word.end() :]
+        text = before + OPEN + usual + CLOSE + text[run.end() :]
     return text
 
 
-def _keep_hard_spaces(source: str, output: str) -> str:
-    """Put no-break spaces back beside the numbers and names that they stood beside."""
-    if "\xa0" not in source and "\u202f" not in source:
+def _keep_spaces(source: str, output: str) -> str:
+    """Put back the line breaks of wrapped HTML, and no-break spaces.
+
+    Each goes beside a number or name that it stood beside, or else at about the same place.
+    """
+    if not _SPECIAL_SPACE.search(source):
         return output
+    words = output.split(" ")
+    spaces = dict.fromkeys(range(len(words) - 1), " ")  # the one after each word
     parts = re.split(r"(\s+)", source)
-    for left, space, right in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
-        if space.strip("\xa0\u202f"):
+    for index, space in enumerate(parts[1::2]):
+        if not _SPECIAL_SPACE.search(space):
             continue
-        right = right.rstrip(".,!?") or right
-        for pattern in (rf"(?<={re.escape(left)}) ", rf" (?={re.escape(right)})"):
-            output, count = re.subn(pattern, space, output, count=1)
-            if count:
-                break
-    return output
-
-
-def _rewrap(source: str, output: str) -> str:
-    """Break a sentence of HTML over as many lines as its source, at about the same places."""
-    if "\n" not in source:
-        return output
-    length = len(output)
-    for wrap in reversed(list(_WRAP.finditer(source))):
-        wanted = length * wrap.start() / len(source)
-        spaces = [space.start() for space in re.finditer(r"(?<=\S) (?=\S)", output)]
-        place = min(spaces, key=lambda space: abs(space - wanted), default=len(output))
-        output = output[:place] + wrap[0] + output[place + 1 :]
-    return output
+        left, right = parts[2 * index], parts[2 * index + 2].rstrip(".,!?")
+        wanted = round((index + 1) * len(words) / len(parts[::2])) - 1
+        near = range(wanted - _REACH, wanted + _REACH + 1)
+        best = max(
+            (at for at in near if spaces.get(at) == " "),
+            key=lambda at: (
+                words[at] == left,
+                words[at + 1].rstrip(".,!?") == right,
+                -abs(at - wanted),
+            ),
+            default=None,
+        )
+        if best is not None:
+            spaces[best] = space
+        elif "\n" in space:
+            words[-1] += space
+    return "".join(word + spaces.get(at, "") for at, word in enumerate(words))

@@ -64,6 +64,11 @@ class Translator:
         """The (source, target) language codes that the model translates."""
         return self._router.directions
 
+    @property
+    def context_turns(self) -> int:
+        """How many earlier turns the model reads; 0 if none."""
+        return self._engine.context_turns
+
     def detect(self, text: str, format: Format = "text") -> Detection:
         """The language of a text, which may be one that the model does not cover."""
         _choose("format", format, FORMATS)
