@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -10,13 +11,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from tureen.combination.combiner import combine
-from tureen.combination.mbr import METRICS
 from tureen.combination.rerank import Scorer, language_model_scorer
 from tureen.combination.tuner import Progress
 from tureen.combination.weights import METHODS, Weights
 from tureen.errors import InputError
 from tureen.formats.files import display_name, open_output, read_lines
-from tureen.formats.nbest import Hypothesis, check_aligned, read_systems
+from tureen.formats.nbest import Hypothesis, Lists, check_aligned, read_systems, skips_ids
+from tureen.metrics.scores import METRICS
 from tureen.text.languages import language_code
 
 
@@ -56,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
                 f"{arguments.weights}: tuned for {weights.language}, not for {arguments.to}"
             )
         results = combine(
-            systems,
+            without_ids(systems),
             sources=read_aligned(arguments.source, systems),
             method=arguments.method,
             metric=arguments.metric,
@@ -64,12 +65,21 @@ def run(arguments: argparse.Namespace) -> None:
             scorers=load_scorers(arguments),
             progress=progress,
         )
-        for result in results:
-            line = json.dumps(asdict(result), ensure_ascii=False) if arguments.json else result.text
-            print(line, file=output)
+        lists = next(iter(systems.values()))
+        for index, result in zip(lists, results, strict=True):
+            if arguments.json:
+                print(json.dumps({"id": index, **asdict(result)}, ensure_ascii=False), file=output)
+            else:
+                print(result.text, file=output)
+    if skips_ids(lists) and not arguments.json:
+        print("tureen: the lists skip some ids; --json gives each line's id", file=sys.stderr)
 
 
-def read_aligned(path: Path | None, systems: dict[str, list[list[Hypothesis]]]) -> list[str] | None:
+def without_ids(systems: dict[str, Lists]) -> dict[str, list[list[Hypothesis]]]:
+    return {name: list(lists.values()) for name, lists in systems.items()}
+
+
+def read_aligned(path: Path | None, systems: dict[str, Lists]) -> list[str] | None:
     """The lines of a file, if one is given, that must be as long as the systems' outputs."""
     if path is None:
         return None
@@ -79,7 +89,14 @@ def read_aligned(path: Path | None, systems: dict[str, list[list[Hypothesis]]]) 
 
 
 def load_scorers(arguments: argparse.Namespace) -> dict[str, Scorer]:
-    return {"lm": language_model_scorer(read_lines(arguments.lm))} if arguments.lm else {}
+    if arguments.lm is None:
+        return {}
+    lines = [line for line in read_lines(arguments.lm) if line.strip()]
+    if not lines:
+        raise InputError(
+            f"{display_name(arguments.lm)}: has no text to learn a language model from"
+        )
+    return {"lm": language_model_scorer(lines)}
 
 
 @contextmanager

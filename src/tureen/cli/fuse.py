@@ -9,7 +9,7 @@ from pathlib import Path
 from tureen.decoding.fusion import Candidate, fuse
 from tureen.errors import InputError
 from tureen.formats.files import display_name, open_output
-from tureen.formats.nbest import Hypothesis, read_nbest
+from tureen.formats.nbest import Hypothesis, read_nbest, skips_ids
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
                 print(json.dumps({"id": index, **asdict(soup)}, ensure_ascii=False), file=output)
             else:
                 print(soup.text, file=output)
-    if lists and max(lists) >= len(lists) and not arguments.json:
+    if skips_ids(lists) and not arguments.json:
         print(f"tureen: {name} skips some ids; --json gives each line's id", file=sys.stderr)
 
 

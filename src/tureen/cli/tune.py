@@ -4,26 +4,37 @@ import argparse
 import sys
 from pathlib import Path
 
-from tureen.cli.combine import add_shared_arguments, load_scorers, progress_bar, read_aligned
+from tureen.cli.combine import (
+    add_shared_arguments,
+    load_scorers,
+    progress_bar,
+    read_aligned,
+    without_ids,
+)
 from tureen.combination.combiner import tune
+from tureen.errors import InputError
 from tureen.formats.files import open_output
 from tureen.formats.nbest import read_systems
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_shared_arguments(parser)
-    parser.add_argument("--ref", required=True, type=Path, metavar="FILE", help="the references")
+    parser.add_argument(
+        "--ref", action="append", required=True, type=Path, metavar="FILE", help="the references"
+    )
     parser.add_argument(
         "-o", "--output", required=True, type=Path, metavar="WEIGHTS", help="write to this file"
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if len(arguments.ref) > 1:
+        raise InputError("tuning takes one reference, so give --ref once")
     with open_output(arguments.output) as output, progress_bar() as progress:
         systems = read_systems(arguments.systems)
         weights = tune(
-            systems,
-            read_aligned(arguments.ref, systems) or [],
+            without_ids(systems),
+            read_aligned(arguments.ref[0], systems) or [],
             sources=read_aligned(arguments.source, systems),
             language=arguments.to,
             method=arguments.method,

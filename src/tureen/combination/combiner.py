@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from tureen.combination import mbr, rerank, soups
+from tureen.combination import rerank, soups
 from tureen.combination.inputs import Inputs, Systems
 from tureen.combination.methods import DEFAULT_METRICS, Combined, combine_line
+from tureen.combination.pool import Pool
 from tureen.combination.rerank import Scorer
 from tureen.combination.splice import untuned_splicer
 from tureen.combination.tuner import Progress, Tuner
 from tureen.combination.votes import weights_by_agreement
 from tureen.combination.weights import METHODS, Weights
 from tureen.errors import InputError
+from tureen.metrics.scores import METRICS
 
 MAX_TUNING_LINES = 5000  # of a longer set, an even sample is used
 
@@ -38,24 +41,19 @@ def combine(
 
     `method` defaults to the one in `weights`, or else to "splice". `metric` is the one that
     "mbr" maximises and that picks a confusion network's backbone. `scorers` are features for
-    "rerank", and `token_scorer` is the model that judges "soups".
+    "rerank": each maps a list of sources and a list of hypotheses to a number for each pair.
+    `token_scorer` is the model that judges "soups": it maps the same to a `Candidate` for each.
     """
     inputs = Inputs(systems, sources)
     if isinstance(weights, str | Path):
         weights = Weights.load(weights)
     method = method or (weights.method if weights else "splice")
-    _check_settings(method, metric)
-    if weights is None:
-        sample = [inputs.pool(index) for index in inputs.sample(_SAMPLE_LINES)]
-        found = weights_by_agreement(sample, len(inputs.names)).tolist()
-        weights = Weights(method=method, systems=dict(zip(inputs.names, found, strict=True)))
-    inputs.order_like(weights.systems)
-    weights = replace(weights, method=method, metric=metric or weights.metric)
+    # Scorers may come along with weights for which `tune` tried them and chose another method.
+    _check_settings(method, metric, has_scorers=bool(scorers) and weights is None)
+    if token_scorer and method != "soups":
+        raise InputError(f"a token scorer is for soups, not for {method}")
+    weights = _completed(weights, inputs, method, metric)
     scorers = _needed_scorers(weights, inputs, scorers or {})
-    if method == "splice" and weights.splicer is None:
-        sample = [inputs.pool(index) for index in inputs.sample(_SAMPLE_LINES)]
-        votes = np.array(list(weights.systems.values()))
-        weights = replace(weights, splicer=untuned_splicer(sample, votes))
 
     results: list[Combined] = []
     for start in range(0, len(inputs), _BATCH_LINES):
@@ -84,14 +82,12 @@ def tune(
     Without a `method`, it is "splice" unless cross-validation finds "rerank" significantly better.
     """
     inputs = Inputs(systems, sources)
-    inputs.check_lines("the references", references)
-    _check_settings(method or "splice", metric)
+    inputs.check_texts("the references", references)
+    _check_settings(method or "splice", metric, has_scorers=bool(scorers and method))
     indices = [index for index in inputs.sample(MAX_TUNING_LINES) if references[index].strip()]
     if not indices:
         raise InputError("there are no references to tune on")
-    tuner = Tuner(
-        inputs, indices, references, (scorers or {}) if method in (None, "rerank") else {}
-    )
+    tuner = Tuner(inputs, indices, references, scorers or {})
     held_out: dict[str, float] = {}
     if method is None and len(indices) >= _MIN_LINES_TO_CHOOSE:
         method, held_out = tuner.choose_method(language, progress)
@@ -106,13 +102,32 @@ def tune(
     )
 
 
-def _check_settings(method: str, metric: str | None) -> None:
+def _check_settings(method: str, metric: str | None, *, has_scorers: bool) -> None:
     if method not in METHODS:
         raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-    if metric not in (None, *mbr.METRICS):
-        raise InputError(f"unknown metric {metric!r}; choose from {', '.join(mbr.METRICS)}")
+    if metric not in (None, *METRICS):
+        raise InputError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
     if metric and method not in DEFAULT_METRICS:
         raise InputError(f"a metric is for {', '.join(DEFAULT_METRICS)}, not for {method}")
+    if has_scorers and method != "rerank":
+        raise InputError(f"scorers and language models are for rerank, not for {method}")
+
+
+def _completed(weights: Weights | None, inputs: Inputs, method: str, metric: str | None) -> Weights:
+    """The weights, with whatever was not tuned estimated from the outputs themselves."""
+
+    @cache
+    def sample() -> list[Pool]:
+        return [inputs.pool(index) for index in inputs.sample(_SAMPLE_LINES)]
+
+    if weights is None:
+        found = weights_by_agreement(sample(), len(inputs.names)).tolist()
+        weights = Weights(method=method, systems=dict(zip(inputs.names, found, strict=True)))
+    inputs.order_like(weights.systems)
+    if method == "splice" and weights.splicer is None:
+        by_system = np.array(list(weights.systems.values()))
+        weights = replace(weights, splicer=untuned_splicer(sample(), by_system))
+    return replace(weights, method=method, metric=metric or weights.metric)
 
 
 def _needed_scorers(
@@ -124,11 +139,15 @@ def _needed_scorers(
         return scorers
     if weights.needs_source and inputs.sources is None:
         raise InputError("the weights were tuned with the source text, so give it here too")
-    needed = [
-        feature.removeprefix(rerank.SCORER_PREFIX)
-        for feature in weights.features or ()
-        if feature.startswith(rerank.SCORER_PREFIX)
-    ]
-    if missing := [name for name in needed if name not in scorers]:
-        raise InputError(f"the weights were tuned with {', '.join(missing)}, so give it here too")
-    return {name: scorers[name] for name in needed}
+    listed = rerank.names_after(rerank.LIST_PREFIX, weights.features or ())
+    if listed and (missing := sorted(listed - inputs.feature_names())):
+        raise InputError(
+            f"the weights were tuned on n-best lists with the scores {', '.join(missing)}, "
+            "which these outputs lack"
+        )
+    needed = rerank.names_after(rerank.SCORER_PREFIX, weights.features or ())
+    if missing := sorted(needed - scorers.keys()):
+        raise InputError(
+            f"the weights were tuned with the scorer {', '.join(missing)}, so give it here too"
+        )
+    return {name: scorer for name, scorer in scorers.items() if name in needed}

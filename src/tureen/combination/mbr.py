@@ -1,35 +1,43 @@
 """Minimum Bayes risk: the hypothesis that the others, taken as references, score best."""
 
-from collections.abc import Callable
-
 import numpy as np
-from fastchrf import pairwise_chrf
 
 from tureen.combination.pool import ORDERS, Array, Pool
+from tureen.metrics.pairwise import pairwise_chrf
 from tureen.metrics.ter import align
 
-METRICS = ("bleu", "chrf", "ter")
+_TIE_BREAK = 1e-9
 
 
 def choose(pool: Pool, votes: Array, metric: str) -> int:
-    """The index of the best entry; on a tie, the one with more of the vote."""
-    utility = expected_utility(pool, votes, metric)
-    return int(np.argmax(utility + 1e-9 * votes))
+    """The index of the best entry; on a tie, the one with more of the vote.
+
+    Quadratic in the distinct entries.
+    """
+    indices, shares = _distinct(pool, votes)
+    if len(indices) == 1:
+        return indices[0]
+    if metric == "ter":
+        return indices[_least_ter(pool, indices, shares)]
+    utilities = _chrf(pool, indices) if metric == "chrf" else _bleu(pool, indices)
+    return indices[int(np.argmax(utilities @ shares + _TIE_BREAK * shares))]
 
 
-def expected_utility(pool: Pool, votes: Array, metric: str) -> Array:
-    """Each entry's mean score against all entries. Quadratic in the distinct ones."""
-    texts = [entry.hypothesis.text for entry in pool.entries]
-    first = {text: texts.index(text) for text in texts}
-    distinct = list(first.values())
-    if len(distinct) == 1:
-        return np.zeros(len(texts))
-    places = np.searchsorted(distinct, [first[text] for text in texts])
-    return (_UTILITIES[metric](pool, distinct) @ np.bincount(places, votes))[places]
+def expected_bleu(pool: Pool, votes: Array) -> Array:
+    """Each entry's mean sentence BLEU against all entries."""
+    return _bleu(pool, list(range(len(pool.entries)))) @ votes
+
+
+def _distinct(pool: Pool, votes: Array) -> tuple[list[int], Array]:
+    """For each distinct text, the first entry that has it and the vote of all that do."""
+    first: dict[str, int] = {}
+    owners = [first.setdefault(e.hypothesis.text, i) for i, e in enumerate(pool.entries)]
+    indices = list(first.values())
+    return indices, np.bincount(owners, votes)[indices].astype(float)
 
 
 def _bleu(pool: Pool, indices: list[int]) -> Array:
-    """Sentence BLEU, with one added to the counts of longer n-grams (Lin and Och 2004)."""
+    """[hypotheses, references], with one added to longer n-grams' counts (Lin and Och 2004)."""
     table = pool.ngrams[1][indices].astype(np.float32)
     logs = np.zeros((len(indices), len(indices)))
     for n in ORDERS:
@@ -41,20 +49,25 @@ def _bleu(pool: Pool, indices: list[int]) -> Array:
 
 
 def _chrf(pool: Pool, indices: list[int]) -> Array:
-    texts = [pool.entries[index].hypothesis.text for index in indices]
-    return np.array(pairwise_chrf([texts], [texts])[0]) / 100
+    return pairwise_chrf([pool.entries[index].hypothesis.text for index in indices])
 
 
-def _ter(pool: Pool, indices: list[int]) -> Array:
-    """Negated, and capped at 1 so that one very short entry cannot outweigh the rest."""
+def _least_ter(pool: Pool, indices: list[int], shares: Array) -> int:
+    """Best first: TER is dear, so it is measured only for the entry whose lower bound leads.
+
+    Rates are capped at 1, so that one very short entry cannot outweigh the rest.
+    """
     codes = [pool.entries[index].code for index in indices]
-    edits = [[0 if hyp == ref else align(hyp, ref).edits for ref in codes] for hyp in codes]
-    return -np.minimum(1, np.array(edits) / np.maximum(pool.lengths[indices], 1))
-
-
-# Each gives [hypotheses, references].
-_UTILITIES: dict[str, Callable[[Pool, list[int]], Array]] = {
-    "bleu": _bleu,
-    "chrf": _chrf,
-    "ter": _ter,
-}
+    lengths = pool.lengths[indices]
+    words = pool.ngrams[1][indices][:, pool.orders == 1].astype(np.float32)
+    edits = np.maximum(lengths, lengths[:, None]) - words @ words.T  # if shifts were free
+    edits = np.minimum(edits, lengths)
+    price = shares / np.maximum(lengths, 1)
+    risks = edits @ price - _TIE_BREAK * shares
+    by_share = np.argsort(shares, kind="stable").tolist()
+    unmeasured = [[ref for ref in by_share if ref != hyp] for hyp in range(len(codes))]
+    while unmeasured[hyp := int(np.argmin(risks))]:
+        ref = unmeasured[hyp].pop()
+        measured = min(align(codes[hyp], codes[ref]).edits, lengths[ref])
+        risks[hyp] += (measured - edits[hyp, ref]) * price[ref]
+    return hyp

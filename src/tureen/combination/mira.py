@@ -42,7 +42,7 @@ def mira(features: Sequence[Array], statistics: Sequence[Array], start: Array) -
                 background = _DECAY * background + statistics[index][hope]
             total += weights
         average = total / (epoch * len(features))
-        if (found := quality(average)) > best_quality:
+        if (found := quality(average)) >= best_quality:  # a later average has the wider margin
             best, best_quality = average, found
     return best
 

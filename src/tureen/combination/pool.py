@@ -90,6 +90,12 @@ class Pool:
         votes = np.array([(weights[e.system] + 1e-9) * e.share for e in self.entries])
         return votes / votes.sum()
 
+    def first_votes(self, weights: Sequence[float] | Array) -> Array:
+        """As `votes`, if each system gave all of its vote to the first of its list."""
+        systems = np.array([entry.system for entry in self.entries], np.intp)
+        votes = (np.asarray(weights)[systems] + 1e-9) * (np.diff(systems, prepend=-1) > 0)
+        return votes / votes.sum()
+
     @cached_property
     def ngrams(self) -> tuple[dict[tuple[str, int], int], NDArray[np.bool_]]:
         """The column of each n-gram occurrence, and which entries have it [entries, columns]."""

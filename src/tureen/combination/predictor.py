@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tureen.combination.pool import ORDERS, Array, Pool
+from tureen.formats.nbest import Hypothesis
 
 # For a phrase: how often it was proposed, and how many more hits it had than its votes promised.
 Record = dict[str, tuple[float, float]]
@@ -69,8 +70,8 @@ class Predictor:
 
 
 def feature_count(systems: int) -> int:
-    empty = np.zeros((0, 2))
-    return _features(Evidence(Pool([[]] * systems)), np.ones(systems), empty, empty).shape[1]
+    blank, no_records = Evidence(Pool([[Hypothesis("")]] * systems)), np.zeros((0, 2))
+    return _features(blank, np.ones(systems), no_records, no_records).shape[1]
 
 
 def fit_predictor(
@@ -109,6 +110,7 @@ def _features(line: Evidence, weights: Array, phrases: Array, shapes: Array) -> 
         line.over_words(support, _mean),
         line.in_source,
         line.over_words(line.in_source, _mean),
+        pool.first_votes(weights) @ pool.ngrams[1] - vote,
         np.log1p(phrases[:, 0]),
     ]
     for record, smoothing in ((phrases, _PHRASE_SMOOTHING), (shapes, _SHAPE_SMOOTHING)):

@@ -15,12 +15,13 @@ Scorer = Callable[[Sequence[str], Sequence[str]], Sequence[float]]
 Features = dict[str, Array]  # by name, a value for each of a pool's entries
 
 SCORER_PREFIX = "scorer:"
+LIST_PREFIX = "list:"  # a score that every hypothesis brings
 
 
 def language_model_scorer(lines: Iterable[str]) -> Scorer:
-    """Scores fluency by an n-gram model of some text in the target language."""
+    """Scores fluency by an n-gram model of some text; per word, or the shortest would win."""
     model = NgramModel(map(split_words, lines))
-    return lambda _, hypotheses: [sum(model.logprobs(split_words(text))) for text in hypotheses]
+    return lambda _, hypotheses: [model.mean_logprob(split_words(text)) for text in hypotheses]
 
 
 def given_features(
@@ -28,12 +29,13 @@ def given_features(
 ) -> list[Features]:
     """What the scorers and the lists say of each entry. A scorer sees each distinct pair once."""
     pairs = list({(p.source, e.hypothesis.text): None for p in pools for e in p.entries})
-    features = [_list_features(pool, names) for pool in pools]
+    features = [_shared_features(pool) | _system_features(pool, names) for pool in pools]
     for name, scorer in scorers.items():
-        scores = np.array(scorer([pair[0] for pair in pairs], [pair[1] for pair in pairs]), float)
-        if scores.shape != (len(pairs),) or not np.isfinite(scores).all():
+        scores = np.array(scorer([pair[0] for pair in pairs], [pair[1] for pair in pairs]))
+        is_numbers = scores.dtype.kind in "biuf" and np.isfinite(scores).all()
+        if not is_numbers or scores.shape != (len(pairs),):
             raise InputError(f"the scorer {name!r} must give one finite number for each hypothesis")
-        known = dict(zip(pairs, scores, strict=True))
+        known = dict(zip(pairs, scores.astype(float), strict=True))
         for pool, found in zip(pools, features, strict=True):
             values = [known[pool.source, entry.hypothesis.text] for entry in pool.entries]
             found[SCORER_PREFIX + name] = np.array(values)
@@ -48,7 +50,7 @@ def pool_features(pool: Pool, weights: Array) -> Features:
     return {
         "length": lengths,
         "length_gap": abs(np.log((lengths + 1) / (votes @ lengths + 1))),
-        "agreement": mbr.expected_utility(pool, votes, "bleu") * (votes @ lengths),
+        "agreement": mbr.expected_bleu(pool, votes) * (votes @ lengths),
         **{f"matches_{n}": column for n, column in enumerate(matches.T, 1)},
     }
 
@@ -56,6 +58,10 @@ def pool_features(pool: Pool, weights: Array) -> Features:
 def default_weights(features: Iterable[str]) -> dict[str, float]:
     """Untuned, the scorers count equally; without any, agreement decides."""
     return {name: 1.0 for name in features if name.startswith(SCORER_PREFIX)} or {"agreement": 1.0}
+
+
+def names_after(prefix: str, features: Iterable[str]) -> set[str]:
+    return {name.removeprefix(prefix) for name in features if name.startswith(prefix)}
 
 
 def choose(features: Features, weights: Mapping[str, float]) -> int:
@@ -88,8 +94,15 @@ def _statistics(pool: Pool, reference: str) -> Array:
     return np.column_stack([pool.by_order(hits), pool.by_order(np.ones_like(hits)), length])
 
 
-def _list_features(pool: Pool, names: Sequence[str]) -> Features:
-    """A text that a system did not propose gets that system's lowest value of each feature."""
+def _shared_features(pool: Pool) -> Features:
+    """The scores that all entries have, as after rescoring every list with the same models."""
+    rows = [entry.hypothesis.features for entry in pool.entries]
+    shared = [name for name in rows[0] if all(name in row for row in rows)]
+    return {LIST_PREFIX + name: np.array([row[name] for row in rows], float) for name in shared}
+
+
+def _system_features(pool: Pool, names: Sequence[str]) -> Features:
+    """Who proposed each text, and that system's own scores, with its lowest for other texts."""
     texts = [entry.hypothesis.text for entry in pool.entries]
     shares: dict[str, dict[str, float]] = {}
     values: dict[str, dict[str, float]] = {}
@@ -98,7 +111,7 @@ def _list_features(pool: Pool, names: Sequence[str]) -> Features:
         proposed = shares.setdefault(f"system:{system}", {})
         proposed[text] = proposed.get(text, 0.0) + entry.share
         for name, value in {"total": entry.hypothesis.score, **entry.hypothesis.features}.items():
-            values.setdefault(f"list:{system}:{name}", {}).setdefault(text, value)
+            values.setdefault(f"system:{system}:{name}", {}).setdefault(text, value)
     features = {name: np.array([row.get(t, 0.0) for t in texts]) for name, row in shares.items()}
     for name, row in values.items():
         if (lowest := min(row.values())) < max(row.values()):

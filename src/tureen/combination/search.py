@@ -1,21 +1,18 @@
 """Hill climbing over segment swaps, towards the sentence whose n-grams are worth most."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import LCSseq
 
 from tureen.combination.pool import ORDERS, Array, Pick, Pool
+from tureen.combination.swaps import SwapRules
 
 _REACH = max(ORDERS) - 1  # words on each side of a swap whose n-grams it changes
 _MAX_PASSES = 8
 _MAX_DONORS = 16
-_MAX_JOINED = 3  # neighbouring differences that one swap may cover
-_NUMBER = re.compile(r"\d+")
-_BRACKETS = ("()", "[]", "{}", "<>", "«»", "（）", "《》", "「」", "【】")
+_MIN_GAIN = 1e-6
 
 
 class _Swap(NamedTuple):
@@ -44,33 +41,28 @@ def climb(pool: Pool, worth: Array, costs: Sequence[float]) -> list[Pick]:
         ranked.setdefault(pool.entries[index].code, index)
     donors = list(ranked.values())[:_MAX_DONORS]
     worths = dict(zip(columns, worth.tolist(), strict=True))
-    allowed = {_marks(pool, pool.entries[index].code) for index in donors}
+    rules = SwapRules(pool)
+    allowed = {rules.skeleton(pool.entries[index].code) for index in donors}
     # A pair of quotation marks changes in two swaps, so the first try checks only its result.
-    sentence = _Sentence(pool, donors[0], worths, costs)
+    sentence = _Sentence(pool, rules, donors[0], worths, costs)
     sentence.improve(donors, None)
-    if _marks(pool, sentence.code) not in allowed:
-        sentence = _Sentence(pool, donors[0], worths, costs)
+    if rules.skeleton(sentence.code) not in allowed:
+        sentence = _Sentence(pool, rules, donors[0], worths, costs)
         sentence.improve(donors, allowed)
     return sentence.picks
 
 
-def _marks(pool: Pool, code: str) -> tuple[object, ...]:
-    """What a sentence must have in common with an entry: its numbers, and what is left open."""
-    text = " ".join([pool.words[word] for word in code])
-    return (
-        *_NUMBER.findall(text),
-        *(text.count(pair[0]) - text.count(pair[1]) for pair in _BRACKETS),
-        text.count('"') % 2,
-        sum(map(text.count, "„“”")) % 2,
-        bool(text),
-    )
-
-
 class _Sentence:
     def __init__(
-        self, pool: Pool, index: int, worths: dict[tuple[str, int], float], costs: Sequence[float]
+        self,
+        pool: Pool,
+        rules: SwapRules,
+        index: int,
+        worths: dict[tuple[str, int], float],
+        costs: Sequence[float],
     ) -> None:
-        self.pool, self.worths, self.costs = pool, worths, [0.0, *costs]
+        self.pool, self.rules, self.worths = pool, rules, worths
+        self.costs = [0.0, *costs]  # by an n-gram's length
         self.code = pool.entries[index].code
         self.picks = pool.whole(index)
         self.counts = Counter(_ngrams(self.code, 0, len(self.code)))
@@ -81,41 +73,30 @@ class _Sentence:
             gains = [(self._gain(swap), swap) for swap in self._swaps(donors)]
             made: list[_Swap] = []
             for gain, swap in sorted(gains, key=lambda pair: -pair[0]):
-                if gain < 1e-6:
+                if gain < _MIN_GAIN:
                     break
                 if any(swap.start < o.end + _REACH and o.start < swap.end + _REACH for o in made):
                     continue
                 shift = sum(len(o.code) - o.end + o.start for o in made if o.start < swap.start)
                 moved = swap._replace(start=swap.start + shift, end=swap.end + shift)
                 code = self.code[: moved.start] + swap.code + self.code[moved.end :]
-                if allowed is not None and _marks(self.pool, code) not in allowed:
+                if allowed is not None and self.rules.skeleton(code) not in allowed:
                     continue
-                if not made or self._gain(moved) > 1e-6:  # an earlier swap may have used its words
+                if self._gain(moved) >= _MIN_GAIN:  # an earlier swap may have used its words
                     self._make(moved, code)
                     made.append(swap)
             if not made:
                 return
 
     def _swaps(self, donors: list[int]) -> Iterator[_Swap]:
-        """Each place where a donor differs, alone and together with those close behind it."""
         seen = set()
         for donor in donors:
             other = self.pool.entries[donor].code
-            gaps = []
-            here = there = 0
-            for start, position, size in LCSseq.opcodes(self.code, other).as_matching_blocks():
-                if (start, position) != (here, there):
-                    gaps.append((here, start, there, position))
-                here, there = start + size, position + size
-            for i, (start, reached, position, _) in enumerate(gaps):
-                for following, end, _, stop in gaps[i : i + _MAX_JOINED]:
-                    if following - reached >= _REACH:
-                        break
-                    reached = end
-                    key = (start, end, other[position:stop])
-                    if key not in seen:
-                        seen.add(key)
-                        yield _Swap(*key, donor, position)
+            for start, end, position, stop in self.rules.spans(self.code, other):
+                key = (start, end, other[position:stop])
+                if key not in seen:
+                    seen.add(key)
+                    yield _Swap(*key, donor, position)
 
     def _changes(self, swap: _Swap) -> tuple[list[str], list[str]]:
         """The n-grams that a swap removes and adds."""

@@ -27,18 +27,15 @@ class _Word:
 def fuse_systems(pool: Pool, votes: Array, scorer: TokenScorer | None) -> list[Pick]:
     """Fuse the most central distinct entries."""
     central: dict[str, int] = {}
-    for index in np.argsort(-mbr.expected_utility(pool, votes, "bleu"), kind="stable").tolist():
+    for index in np.argsort(-mbr.expected_bleu(pool, votes), kind="stable").tolist():
         central.setdefault(pool.entries[index].code, index)
     indices = list(central.values())[:_CANDIDATES]
     if len(indices) == 1:
         return pool.whole(indices[0])
-    if scorer is None:
+    scored = _token_scores(pool, indices, scorer)
+    if scored is None:
         scores = [_by_agreement(pool, votes, index) for index in indices]
     else:
-        texts = [pool.entries[index].hypothesis.text for index in indices]
-        scored = scorer([pool.source] * len(texts), texts)
-        if len(scored) != len(texts):
-            raise InputError(f"the token scorer gave {len(scored)} results for {len(texts)} texts")
         scores = [_by_model(pool, *pair) for pair in zip(indices, scored, strict=True)]
     candidates = [
         Candidate(
@@ -52,6 +49,21 @@ def fuse_systems(pool: Pool, votes: Array, scorer: TokenScorer | None) -> list[P
         candidates, lambda _: True, lambda word: any(map(str.isdigit, pool.words[word.code]))
     )
     return [*(word.pick for word in soup.tokens), pool.whole(indices[0])[-1]]
+
+
+def _token_scores(
+    pool: Pool, indices: list[int], scorer: TokenScorer | None
+) -> Sequence[Candidate[str]] | None:
+    """From the scorer, or else from the lists if all of them have such scores."""
+    hypotheses = [pool.entries[index].hypothesis for index in indices]
+    if scorer is None:
+        if any(entry.hypothesis.logprobs is None for entry in pool.entries):
+            return None
+        return [Candidate(h.tokens, h.logprobs or (), h.eos_logprob) for h in hypotheses]
+    scored = scorer([pool.source] * len(hypotheses), [h.text for h in hypotheses])
+    if len(scored) != len(hypotheses) or not all(isinstance(s, Candidate) for s in scored):
+        raise InputError("the token scorer must give one Candidate for each hypothesis")
+    return scored
 
 
 def _by_agreement(pool: Pool, votes: Array, index: int) -> list[float]:

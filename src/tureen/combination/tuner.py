@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 from tureen.combination import rerank
 from tureen.combination.inputs import Inputs
@@ -14,6 +15,7 @@ from tureen.combination.weights import Weights
 from tureen.metrics.scores import bleu, score
 
 _FOLDS = 3
+_SIGNIFICANCE = 0.05
 
 Progress = Callable[[int, int], object]  # called with the steps done, and the steps in all
 
@@ -48,25 +50,20 @@ class Tuner:
             return replace(weights, features=rerank.tune_weights(pools, features, references))
         return weights
 
-    def cross_validate(self, method: str, after_fold: Callable[[], object]) -> list[str]:
-        """Each line as combined by weights that were fitted without it."""
-        texts = [""] * len(self.pools)
-        for fold in range(_FOLDS):
-            weights = self.fit(method, (i for i in range(len(texts)) if i % _FOLDS != fold))
-            for i in range(fold, len(texts), _FOLDS):
-                texts[i] = combine_line(self.pools[i], weights, self.given[i]).text
-            after_fold()
-        return texts
-
     def choose_method(
         self, language: str | None, progress: Progress | None
     ) -> tuple[str, dict[str, float]]:
-        steps = iter(range(1, 2 * _FOLDS + 1))
-        outputs = [
-            self.cross_validate(method, lambda: progress and progress(next(steps), 2 * _FOLDS + 1))
-            for method in ("splice", "rerank")
-        ]
-        results = score(outputs, [self.references], metrics=["bleu"], language=language)
+        """The method, and the BLEU of lines combined by weights that were fitted without them."""
+        size = len(self.pools)
+        outputs = {"splice": [""] * size, "rerank": [""] * size}
+        rounds = list(product(outputs, range(_FOLDS)))
+        for done, (method, fold) in enumerate(rounds, 1):
+            weights = self.fit(method, (i for i in range(size) if i % _FOLDS != fold))
+            for i in range(fold, size, _FOLDS):
+                outputs[method][i] = combine_line(self.pools[i], weights, self.given[i]).text
+            if progress:
+                progress(done, len(rounds) + 1)  # the fit to all lines is still to come
+        results = score([*outputs.values()], [self.references], metrics=["bleu"], language=language)
         spliced, reranked = (result["bleu"] for result in results)
         singles = zip(*self.firsts, strict=True)
         held_out = {
@@ -74,5 +71,5 @@ class Tuner:
             "splice": spliced.value,
             "rerank": reranked.value,
         }
-        is_better = reranked.value > spliced.value and (reranked.p_value or 1) < 0.05
+        is_better = reranked.value > spliced.value and (reranked.p_value or 1) < _SIGNIFICANCE
         return "rerank" if is_better else "splice", held_out

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
-from tureen.combination.mbr import METRICS
 from tureen.combination.pool import ORDERS
 from tureen.combination.predictor import Predictor, Record, feature_count
 from tureen.combination.splice import Splicer
 from tureen.errors import InputError
 from tureen.formats.files import open_output, read_text
+from tureen.metrics.scores import METRICS
 
 METHODS = ("splice", "mbr", "confusion", "conmbr", "rerank", "soups")
 
-_FORMAT, _VERSION = "tureen-weights", 1
+_FORMAT = "tureen-weights"
+_VERSION = 1  # also fixes how words are cut, and the order of the predictor's features
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +50,10 @@ class Weights:
         if not isinstance(fields, dict) or fields.pop("format", None) != _FORMAT:
             raise InputError(f"{path}: not a complete weights file; `tureen tune` writes one")
         if (version := fields.pop("version", None)) != _VERSION:
-            raise InputError(f"{path}: has format version {version}; this Tureen reads {_VERSION}")
+            raise InputError(
+                f"{path}: has format version {version}, and this Tureen reads version {_VERSION}; "
+                "upgrade Tureen, or tune again"
+            )
         try:
             return cls(**_checked(fields))
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:

@@ -51,7 +51,7 @@ def read_nbest(path: Path | None) -> Lists:
     return dict(sorted(lists.items()))
 
 
-def read_systems(paths: Sequence[Path]) -> dict[str, list[list[Hypothesis]]]:
+def read_systems(paths: Sequence[Path]) -> dict[str, Lists]:
     """Several systems' outputs for the same sentences, by `system_names`."""
     files = [read_nbest(path) for path in paths]
     check_aligned(dict(zip(map(display_name, paths), files, strict=True)))
@@ -61,8 +61,12 @@ def read_systems(paths: Sequence[Path]) -> dict[str, list[list[Hypothesis]]]:
                 f"{display_name(path)}: has no sentence with id {min(missing)}, "
                 f"which {display_name(paths[0])} has"
             )
-    names = system_names(paths)
-    return {name: list(lists.values()) for name, lists in zip(names, files, strict=True)}
+    return dict(zip(system_names(paths), files, strict=True))
+
+
+def skips_ids(lists: Lists) -> bool:
+    """Whether line numbers and sentence ids part ways."""
+    return max(lists, default=-1) >= len(lists)
 
 
 def system_names(paths: Sequence[Path]) -> list[str]:
