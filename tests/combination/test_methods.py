@@ -24,6 +24,7 @@ AWKWARD = [
     "  Größe:\t1.299,00\u00a0€ (inkl. MwSt.)  ",
     "您的 iPhone 15订单已发货，请查收。",
     "Siehe https://example.com/a?b=1&c=2, „bitte“ 👩‍👩‍👧!!",
+    "schön, scho\u0308n",
     "ja ja ja ja ja ja",
     "a@@ b ▁c ||| \u2028d",
 ]
@@ -74,6 +75,11 @@ def test_a_line_that_most_systems_lost_is_kept_if_the_source_has_one(settings):
 def test_without_a_source_the_majority_says_whether_a_line_is_empty(settings):
     assert one("", "Hallo", "Hallo", **settings) == "Hallo"
     assert one("", "", "Hallo", **settings) == ""
+
+
+@every_method
+def test_an_accent_counts_the_same_composed_or_not(settings):
+    assert one("Gräte", "Größe", "Gro\u0308ße", **settings) in ("Größe", "Gro\u0308ße")
 
 
 @every_method

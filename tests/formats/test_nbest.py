@@ -67,6 +67,8 @@ def test_real_lists_are_read_whole(shared, name, size, has_token_scores):
     [
         ("0 ||| a ||| F0= -1 ||| -1\nb\n", ":2: expected an n-best entry"),
         ("0 ||| a ||| F0= nan ||| -1\n", ":1: expected a score"),
+        ("# dev set\n0 ||| a ||| F0= -1 ||| -1\n", ":1: expected an n-best entry"),
+        ('# dev set\n{"candidates": []}', ":1: not valid JSON"),
         ("P-0\t-1\nH-0\t-1\ta\n", ":1: this P line comes before"),
         ('{"candidates": [{"tokens": ["a"], "logprobs": []}]}', ":1: candidate 1 has 1 tokens"),
         ('{"candidates": [{"tokens": [1], "logprobs": [0]}]}', "not a string"),

@@ -9,6 +9,7 @@ from tureen.errors import InputError
 from tureen.formats.files import display_name, open_output, read_lines
 from tureen.formats.nbest import check_aligned, read_nbest
 from tureen.metrics.scores import METRICS, Score, score
+from tureen.text.languages import language_code
 
 _TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
 
@@ -25,7 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ref", action="append", required=True, type=Path, help="references; may be repeated"
     )
-    parser.add_argument("--to", metavar="L", help="language, for tokenising (default: by script)")
+    parser.add_argument(
+        "--to",
+        type=language_code,
+        metavar="L",
+        help="language, for tokenising (default: by script)",
+    )
     parser.add_argument(
         "--metric", action="append", choices=METRICS, help="may be repeated (default: all)"
     )

@@ -49,7 +49,8 @@ def _bleu(pool: Pool, indices: list[int]) -> Array:
 
 
 def _chrf(pool: Pool, indices: list[int]) -> Array:
-    return pairwise_chrf([pool.entries[index].hypothesis.text for index in indices])
+    codes = (pool.entries[index].code for index in indices)
+    return pairwise_chrf(["".join([pool.words[word] for word in code]) for code in codes])
 
 
 def _least_ter(pool: Pool, indices: list[int], shares: Array) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,7 @@ class Entry:
     share: float  # of its system's vote
     hypothesis: Hypothesis
     code: str
+    spellings: Sequence[str]  # each word as it was written, accents composed or not
     spaces: Sequence[str]  # before each word, and after the last
 
 
@@ -73,12 +75,14 @@ class Pool:
                 text = hypothesis.text.rstrip()
                 found = _WORD.findall(text)
                 spaces = [*(space for space, _ in found), hypothesis.text[len(text) :]]
-                code = self.encode(word for _, word in found)
-                self.entries.append(Entry(system, share, hypothesis, code, spaces))
+                words = [word for _, word in found]
+                code = self.encode(words)
+                self.entries.append(Entry(system, share, hypothesis, code, words, spaces))
 
     def encode(self, words: Iterable[str]) -> str:
         codes = []
-        for word in words:
+        for spelling in words:
+            word = normalize("NFC", spelling)
             if word not in self._codes:
                 self._codes[word] = chr(len(self._codes))
                 self.words[self._codes[word]] = word
@@ -145,9 +149,9 @@ class Pool:
         pieces = []
         for number, (index, position) in enumerate(picks):
             entry = self.entries[index]
-            code = entry.code[position : position + 1]
+            word = "".join(entry.spellings[position : position + 1])
             space = self._space(picks[number - 1] if number else None, entry, position)
-            pieces.append((entry.system, space + self.words.get(code, "")))
+            pieces.append((entry.system, space + word))
         runs = groupby((piece for piece in pieces if piece[1]), key=lambda piece: piece[0])
         return [Segment("".join(text for _, text in run), names[system]) for system, run in runs]
 

@@ -51,12 +51,14 @@ class Weights:
             raise InputError(f"{path}: not a complete weights file; `tureen tune` writes one")
         if (version := fields.pop("version", None)) != _VERSION:
             raise InputError(
-                f"{path}: has format version {version}, and this Tureen reads version {_VERSION}; "
-                "upgrade Tureen, or tune again"
+                f"{path}: has format version {version!r}, and this Tureen reads version "
+                f"{_VERSION}; upgrade Tureen, or tune again"
             )
         try:
             return cls(**_checked(fields))
-        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+        except KeyError as error:
+            raise InputError(f"{path}: the weights are damaged ({error} is missing)") from None
+        except (AttributeError, OverflowError, TypeError, ValueError) as error:
             raise InputError(f"{path}: the weights are damaged ({error})") from None
 
 

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from tureen.errors import InputError
@@ -15,6 +16,7 @@ _MOSES = re.compile(r"\s*(\d{1,12})\s*\|\|\|")
 _FAIRSEQ = re.compile(r"([HDP])-(\d{1,12})\t")
 _JSON = re.compile(r'\s*\{.*"candidates"\s*:')
 _PHRASE_SPAN = re.compile(r"\|\d+-\d+\|")
+_OPENING_LINES = 1000  # that decide the format
 
 
 @dataclass(frozen=True)
@@ -89,15 +91,19 @@ def check_aligned(files: Mapping[str, Sized]) -> None:
         by_size.setdefault(len(lines), []).append(name)
     if len(by_size) > 1:
         sizes = "; ".join(f"{size} in {', '.join(names)}" for size, names in by_size.items())
-        raise InputError(f"the inputs must have the same number of lines, but there are {sizes}")
+        raise InputError(
+            "the inputs must have the same number of lines, empty ones included, "
+            f"but there are {sizes}"
+        )
 
 
 def _parser(lines: list[str]) -> Callable[[str, Lists], None] | None:
-    first = next((line for line in lines if line.strip()), "")
-    if _JSON.match(first):
-        return _add_json
-    if _MOSES.match(first):
-        return _add_moses
+    opening = list(islice(filter(str.strip, lines), _OPENING_LINES))
+    for pattern, parse in ((_JSON, _add_json), (_MOSES, _add_moses)):
+        # A list below a title or a log must be refused, not taken for plain translations.
+        found = [bool(pattern.match(line)) for line in opening]
+        if found and (found[0] or 2 * sum(found) >= len(found)):
+            return parse
     kinds = {match[1] for line in lines if (match := _FAIRSEQ.match(line))}
     if "H" not in kinds:
         return None
