@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tureen import InputError, ModelError, Translator
+from tureen import InputError, LanguageError, ModelError, Translator
 from tureen.runtime.hub import HubModel
 from tureen.runtime.hub_conversion import converted
 
@@ -158,3 +158,19 @@ def test_a_mistyped_path_never_reaches_the_hub(name, tmp_path, monkeypatch):
     monkeypatch.setattr("tureen.runtime.hub_conversion._download", pytest.fail)
     with pytest.raises(ModelError, match="no such model folder"):
         Translator(name)
+
+
+def test_t5_small_translates_into_french_and_romanian():
+    try:
+        translator = Translator("google-t5/t5-small")
+    except ModelError as error:
+        if "not available from the hub" not in str(error):
+            raise
+        pytest.skip("needs to download t5-small")
+    message = "WHERE IS MY MONEY? 😡\nThe price is 25 euros, see https://example.com/a."
+    for target, money, price in [("fr", "ARGENT", "prix"), ("ro", "BANII", "Pre")]:
+        first, second = translator.translate(message, target=target).text.split("\n")
+        assert (money in first, first.endswith("? 😡")) == (True, True)
+        assert all(part in second for part in (price, "25", "https://example.com/a"))
+    with pytest.raises(LanguageError, match="translates English \\(en\\) into de, fr, ro"):
+        translator.translate("Where is my parcel?")

@@ -174,6 +174,11 @@ def test_a_sentence_too_long_for_the_model_is_translated_in_clauses(translator):
     assert result.text == " und ".join(["mein paket ist nicht hier"] * 100)
 
 
+def test_a_number_that_goes_round_the_model_keeps_its_value(make_engine):
+    translator = Translator(make_engine(lambda text: text.replace("5", "")))
+    assert translator.translate("costs $1,500 today", "en").text == "kostet $1.500 heute"
+
+
 def test_beam_search_is_the_first_rescue_and_lowers_confidence(make_engine, translator):
     engine = make_engine(lambda text: "kostet 13", beam=["kostet 14", "es kostet 12"])
     result = Translator(engine).translate("costs 12", "en", "de")
@@ -227,6 +232,11 @@ def test_a_language_that_is_not_covered_is_reported(translator):
     assert (kept.text, kept.source, kept.confidence) == (text, "ru", 0)
     with pytest.raises(LanguageError, match=r"into French \(fr\); it has de->en, en->de"):
         translator.translate("hello", target="fr")
+
+
+@pytest.mark.parametrize("text", ["danke, Αλέξανδρος Παπαδόπουλος", "danke, P a r k e r"])
+def test_a_name_does_not_make_a_message_foreign(translator, text):
+    assert translator.translate(text).text == text.replace("danke", "thanks")
 
 
 @pytest.mark.parametrize("option", [{"format": "pdf"}, {"formality": "x"}, {"alternatives": -1}])

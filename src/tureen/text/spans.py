@@ -9,16 +9,19 @@ from functools import cache
 
 from tureen.text.masking import ASIDE, KEEP, MARKERS, Span
 
+_PROGRAMS = "(?:apt|apt-get|brew|docker|git|npm|pip3?|systemctl|yarn)"
 _COMMAND = (
-    r"\b(?:sudo )?(?:apt|apt-get|brew|docker|git|npm|pip3?|systemctl|yarn) "
+    rf"\b(?:sudo )?{_PROGRAMS} "
     r"(?:checkout|clone|commit|install|pull|push|remove|restart|run|status|uninstall|upgrade)\b"
 )
 # Anything that an ordinary sentence lacks. Without one of these, no pattern below can match.
+# Each starts with one set of characters, which lets a search skip the lower-case words quickly.
 _UNUSUAL = re.compile(
-    r"[^A-Za-zÄÖÜäöüß ,.?!'’0-9:$€-]|(?<![a-zäöüß])-|-(?![A-Za-zÄÖÜ])|(?<!\d):|:(?!\d\d(?![\w:]))"
-    r"|\$(?!\d)|\.(?:[^\W\d]|\d+\.\w)|[A-Za-z][A-Z]|[A-Za-zÄÖÜäöüß]\d|[a-z]\.\d"
-    r"|\d(?:[A-Z]|\d\d\d| \d)|[A-Za-z-]{60}|xxxx|" + _COMMAND
+    r"[^a-zäöüß ,?!'’€](?:(?<![A-ZÄÖÜ0-9.:$-])|(?<=[A-Za-z][A-Z])|(?<=[A-Za-zÄÖÜäöüß]\d)"
+    r"|(?<=-)(?:(?<![a-zäöüß]-)|(?![A-Za-zÄÖÜ]{2}))|(?<=:)(?:(?<!\d:)|(?!\d\d(?![\w:])))"
+    r"|(?<=\$)(?!\d)|(?<=\.)(?:[^\W\d]|\d+\.\w|(?<=[a-z]\.)\d)|(?<=\d)(?:[A-Z]|\d\d\d| \d))"
 )
+_UNUSUAL_WORDS = re.compile(rf" (?:[A-Za-z] [A-Za-z] |[A-Za-z-]{{60}}|xxxx|{_PROGRAMS} )")
 
 _ADDRESS_TAIL = (
     rf"(?:[^\s<>\"`()\[\]{MARKERS}\u2190-\u2bff\U0001f000-\U0001faff]"
@@ -50,6 +53,7 @@ _ADDRESSES = [
     rf"\b(?:\w[\w-]{{0,62}}+[./]){{1,8}}(?<=\.)(?:(?:{_ENDINGS}|{_ENDINGS.upper()})\b"
     rf"|[a-z]{{2,12}}(?=/\w)|(?:{_WORDLIKE_ENDINGS})\b(?![ ']\w))(?:[/?#:](?=\w){_ADDRESS_TAIL})?",
     rf"(?<![^\s(*])\.(?:{_ENDINGS})\b",
+    r"\b(?:image/(?:png|jpeg|gif|webp|heic)|application/(?:pdf|json|zip)|text/(?:plain|html|csv))\b",
     rf"\blocalhost:\d{_ADDRESS_TAIL}",
     r"\b(?i:(?=[\d:]{0,30}[a-f]|\d+::)[\da-f]{2,4}(?:(?::[\da-f]{0,4}){2,7}))(?<!:)\b",  # MAC, IPv6
     r"(?<![^\s(\"'„“])(?:~|\.\.?)?/\w[\w./~-]*(?<!\.)",
@@ -90,6 +94,7 @@ _IDENTIFIERS = [
     r"(?:[-/.][A-Z0-9]++(?!\w))*",
     r"(?<![\d.,])\d{5,}+(?:[.,/-]\d++)*+(?:[A-Z]\w*)?",
     r"\b\w{1,40}+[®™℠]",
+    r"(?<![\w'’])[A-Za-z](?:[ -][A-Za-z](?![\w'’])){3,60}",  # P a r k e r
 ]
 _CAPITAL_CODES = [
     r"\b(?:(?:\d{1,6}-){1,3}[A-Z]{3,20}+|[A-Z]{2,20}+(?:-[A-Z0-9]{1,20}+){1,8})(?![\w-])",  # NAME-M
@@ -133,7 +138,7 @@ def find_spans(text: str, *, other_scripts: bool = True) -> Iterator[Span]:
 
 
 def may_have_spans(text: str) -> bool:
-    return _UNUSUAL.search(text) is not None
+    return bool(_UNUSUAL.search(text) or _UNUSUAL_WORDS.search(" " + text))
 
 
 def _is_compound(code: str) -> bool:

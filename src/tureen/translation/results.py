@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+LOW_CONFIDENCE = 0.6  # below it, an agent should check a translation
+
 
 @dataclass(frozen=True, kw_only=True)
 class Detection:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from tureen.errors import LanguageError
 from tureen.text.languages import identify, language_code, language_name
-from tureen.text.masking import MARKER
+from tureen.text.masking import LETTER, MARKER, has_words
 from tureen.text.normalization import plain_characters, repair_encoding
 from tureen.text.spans import find_spans, may_have_spans
 from tureen.translation.engine import Engine
@@ -16,13 +16,13 @@ from tureen.translation.results import Detection
 _SAMPLE = 400  # characters; more add time and no certainty
 _NUMBER = re.compile(r"(?<!\S)[^\s\d]*+\d\S*+")
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
-_NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\xaa-\u02ff\u1e00-\u1eff]")
+_NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\xaa-\u02ff\u1e00-\u1eff]+")
 _TEMPERATURE = 2.0  # subwords are not independent, so their summed evidence overstates
 _SURELY_TARGET = 0.999  # how sure it must be that a message needs no translation
 # The general identifier is asked only about text that the model's own statistics find unlikely,
 # and believed only if it is far from the model's languages.
 _MIN_LETTERS = 10
-_UNLIKELY = -3.0  # nats a character
+_UNLIKELY = -2.7  # nats a character
 _FAR = 10.0  # nats
 
 
@@ -55,16 +55,17 @@ class Router:
 
     def detect(self, text: str, format: Format) -> Detection:
         sample = prose(text, format)
-        words = _WORD.findall(sample)
-        if not words:
+        if not has_words(sample):
             return Detection(language=self._default, confidence=0.0, probabilities={})
+        is_other_script = not sample.isascii() and _is_other_script(sample)
+        if not sample.isascii() and not is_other_script:
+            sample = _NOT_LATIN.sub("", sample)
         scores = self._engine.language_scores(sample)
-        if not scores or self._is_unlikely(sample, words, scores):
+        if is_other_script or self._may_be_foreign(sample, scores) or not scores:
             general = identify(sample)
             covered = {code: general[code] for code in self.languages if code in general}
-            if covered and _is_foreign(
-                sample, words, max(general.values()) - max(covered.values())
-            ):
+            lead = max(general.values()) - max(covered.values(), default=math.inf)
+            if lead > 0 and (is_other_script or (lead > _FAR and _plain_words(sample))):
                 scores = dict(sorted(general.items(), key=lambda item: -item[1])[:3])
             scores = scores or covered or {self._default: 0.0}
         probabilities = _softmax(scores)
@@ -73,10 +74,12 @@ class Router:
             language=language, confidence=probabilities[language], probabilities=probabilities
         )
 
-    def _is_unlikely(self, sample: str, words: list[str], scores: Mapping[str, float]) -> bool:
-        if not sample.isascii() and _is_other_script(sample, words):
-            return True
-        return len(sample) >= _MIN_LETTERS and max(scores.values()) < _UNLIKELY * len(sample)
+    def _may_be_foreign(self, sample: str, scores: Mapping[str, float]) -> bool:
+        """Whether the model finds a text unlikely, and not only because of its names."""
+        if len(sample) < _MIN_LETTERS or not _is_unlikely(sample, scores):
+            return False
+        plain = _plain_words(sample)
+        return bool(plain) and _is_unlikely(plain, self._engine.language_scores(plain))
 
     def source_for(self, text: str, format: Format, target: str | None) -> str:
         """The language of a message, given the language (if any) that it should go into."""
@@ -138,15 +141,20 @@ class Router:
         return _some([f"{source}->{target}" for source, target in self.directions[:13]])
 
 
-def _is_other_script(sample: str, words: list[str]) -> bool:
-    return 2 * len(_NOT_LATIN.findall(sample)) > max(sum(map(len, words)), 2)
+def _is_other_script(sample: str) -> bool:
+    """Whether most of a text is not in the Latin script. Beside Latin words, names do not count."""
+    others = _NOT_LATIN.findall(sample)
+    latin = len(LETTER.findall(sample)) - sum(map(len, others))
+    return not latin or sum(len(word) for word in others if not word.istitle()) > latin
 
 
-def _is_foreign(sample: str, words: list[str], lead: float) -> bool:
-    """Whether the best language's lead over the covered ones is more than names could give it."""
-    if _is_other_script(sample, words):
-        return lead > 0
-    return lead > _FAR and sum(word.islower() for word in words) >= 2
+def _is_unlikely(text: str, scores: Mapping[str, float]) -> bool:
+    return max(scores.values(), default=0.0) < _UNLIKELY * len(text)
+
+
+def _plain_words(sample: str) -> str:
+    """A text without what may be names, in any language, or letters that spell one."""
+    return " ".join(word for word in _WORD.findall(sample) if len(word) > 1 and word.islower())
 
 
 def _softmax(scores: Mapping[str, float]) -> dict[str, float]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tureen.text.casing import continuing
 from tureen.text.masking import SLOT, SLOTS, has_words, slot
-from tureen.text.numbers import QUANTITY
+from tureen.text.numbers import QUANTITY, agree
 from tureen.text.sentences import halve
 from tureen.translation.checks import (
     STAND_INS,
@@ -112,8 +112,12 @@ def _best(engine: Engine, attempt: Attempt, first: Hypothesis) -> Outcome | None
 
 
 def _rescue(engine: Engine, request: Request) -> Outcome:
-    if outcome := _with_literals_hidden(engine, request):
-        return outcome
+    text, confidence, _ = _with_literals_hidden(engine, request) or _cut_up(engine, request)
+    # Numbers that went round the model still need their new language's separators.
+    return Outcome(agree(request.text, text, request.source, request.target) or text, confidence)
+
+
+def _cut_up(engine: Engine, request: Request) -> Outcome:
     pieces = _BETWEEN_PIECES.split(request.text)
     if len(pieces) > 1:
         outcome = _in_pieces(engine, request, pieces, kept=range(1, len(pieces), 2))
