@@ -125,5 +125,7 @@ def _mistype(source: str, target: str, random: Random) -> str:
     word = random.choice(words)
     at = random.randrange(word.start() + 1, word.end() - 1)
     here, after = source[at], source[at + 1]
-    slip = random.choice([after, here, after + here, here + here + after, random.choice("aeinrst") + after])
+    slip = random.choice(
+        [after, here, after + here, here + here + after, random.choice("aeinrst") + after]
+    )
     return source[:at] + slip + source[at + 2 :]

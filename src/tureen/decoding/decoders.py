@@ -4,7 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
 
 from tureen.decoding.autoregressive import beam, greedy, mean_logprob
 from tureen.decoding.check import check
@@ -13,6 +15,8 @@ from tureen.decoding.fusion import Candidate, fuse_words
 from tureen.decoding.protocols import Backend, Logprobs, Pass, Source, length_limit
 from tureen.decoding.tree import ROOT, Search, Tree
 from tureen.formats.model_folder import Decoding
+
+T = TypeVar("T")
 
 DRAFTING = ("single", "npd", "soups", "checked")
 
@@ -25,6 +29,7 @@ class Decoded:
     finished: bool
     drafts: list[Candidate[int]]  # those that were scored
     passes: int  # of an autoregressive stack
+    scored_tokens: int  # in all passes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +48,17 @@ class Decoder:
         searches = [self._search(*sentence) for sentence in zip(sources, frames, strict=True)]
         return _drive(self.backend, states, searches)
 
+    def score(
+        self, sources: Sequence[Source], targets: Sequence[Sequence[int]]
+    ) -> list[Candidate[int]]:
+        """Given translations with the decoder's scores. Their tokens join the shortlists."""
+        sources = [
+            Source(source.tokens, np.union1d(source.shortlist, np.array(target, np.int64)))
+            for source, target in zip(sources, targets, strict=True)
+        ]
+        searches = [_scored(*sentence) for sentence in zip(sources, targets, strict=True)]
+        return _drive(self.backend, self.backend.encode(sources), searches)
+
     def _search(self, source: Source, frames: Logprobs | None) -> Search[Decoded]:
         name, limit = self.settings.decoder, length_limit(len(source.tokens))
         tree = Tree(self.rescorer if name in ("npd", "soups") else "decoder", source.shortlist)
@@ -56,7 +72,7 @@ class Decoder:
         else:
             found = [(yield from greedy(tree, limit))]
         found, drafts = ([_in_ids(each, ids) for each in group] for group in (found, drafts))
-        return Decoded(found, len(found[0].tokens) < limit, drafts, tree.passes)
+        return Decoded(found, len(found[0].tokens) < limit, drafts, tree.passes, len(tree.best))
 
     def _from_drafts(
         self, tree: Tree, frames: Logprobs, ids: Callable[[int], int], limit: int
@@ -82,13 +98,20 @@ class Decoder:
         return best, scored
 
 
+def _scored(source: Source, target: Sequence[int]) -> Search[Candidate[int]]:
+    tree = Tree("decoder", source.shortlist)
+    columns = source.shortlist.searchsorted(target).tolist()
+    yield from tree.grow([(ROOT, columns)])
+    return _in_ids(tree.candidate(columns), source.shortlist.item)
+
+
 def _in_ids(candidate: Candidate[int], ids: Callable[[int], int]) -> Candidate[int]:
     return Candidate(list(map(ids, candidate.tokens)), candidate.logprobs, candidate.eos_logprob)
 
 
-def _drive(backend: Backend, states: list[Any], searches: list[Search[Decoded]]) -> list[Decoded]:
+def _drive(backend: Backend, states: list[Any], searches: list[Search[T]]) -> list[T]:
     """Run all searches in step, so that their passes go through the network together."""
-    results: dict[int, Decoded] = {}
+    results: dict[int, T] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(searches)))
     while answers:
         wanted: dict[str, dict[int, Pass]] = defaultdict(dict)

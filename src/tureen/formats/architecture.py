@@ -16,6 +16,7 @@ from tureen.formats.schema import require_positive
 NORM_EPSILON = 1e-6
 POSITION_BUCKETS = 32
 MAX_DISTANCE = 128  # tokens further apart than this look alike
+HIDDEN = -1e9  # the bias of a key that may not be seen
 FRAMES_PER_TOKEN = 2  # the drafter's output slots for each source token
 
 

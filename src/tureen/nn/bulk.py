@@ -1,10 +1,10 @@
-"""The likeliest token at each step, for whole corpora.
+"""Greedy search and sampling for whole corpora.
 
 Training data is made by the million sentences, so this never leaves the device between steps.
 It gives what `greedy` and the drafter's best path give without a shortlist.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 import torch
@@ -16,21 +16,24 @@ from tureen.nn.layers import KeysValues, Memory
 from tureen.nn.network import Network, mixed_precision, padded
 from tureen.text.subwords import END, START, UNKNOWN
 
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 100_000}  # of source text
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 60_000}  # of source text
+_SAMPLED_TOKENS = 8  # a sample is drawn from the likeliest few, as the long tail is nonsense
 
 
 @torch.inference_mode()
 def translate_all(
-    network: Network, sources: list[list[int]], stack: str = "decoder"
+    network: Network, sources: list[list[int]], stack: str = "decoder", *, sample: bool = False
 ) -> list[list[int] | None]:
     """Each source's translation without its end marker, or None where that never came."""
-    search: Callable[[Network, str, Tensor], Iterator[list[int] | None]]
-    search = _best_paths if stack == "drafter" else _greedy
     outputs: list[list[int] | None] = [None] * len(sources)
     for batch in _batches(sources, _BATCH_TOKENS[network.device.type]):
         source = padded([sources[index] for index in batch]).to(network.device)
         with mixed_precision(network.device):
-            for index, output in zip(batch, search(network, stack, source), strict=True):
+            if stack == "drafter":
+                found = _best_paths(network, source)
+            else:
+                found = _step_by_step(network, stack, source, sample)
+            for index, output in zip(batch, found, strict=True):
                 outputs[index] = output
     return outputs
 
@@ -46,17 +49,19 @@ def _batches(sources: list[list[int]], tokens: int) -> Iterator[list[int]]:
         yield batch
 
 
-def _best_paths(network: Network, name: str, source: Tensor) -> Iterator[list[int] | None]:
+def _best_paths(network: Network, source: Tensor) -> Iterator[list[int] | None]:
     for rows in source.split(256):  # the logits of every frame are large
         encoded = network.encode(rows)
         states = network.drafter(*network.frames(encoded))
-        paths = F.linear(states, network.output_layer(name)).argmax(-1)
+        paths = F.linear(states, network.output_layer("drafter")).argmax(-1)
         present = encoded.present.repeat_interleave(paths.shape[1] // rows.shape[1], dim=1)
         for path in paths.masked_fill(~present, START).tolist():
             yield [token for token, _ in groupby(path) if token != START]
 
 
-def _greedy(network: Network, name: str, source: Tensor) -> Iterator[list[int] | None]:
+def _step_by_step(
+    network: Network, name: str, source: Tensor, sample: bool
+) -> Iterator[list[int] | None]:
     stack, device = network.stack(name), source.device
     encoded = network.encode(source)
     memory = stack.read(encoded.states, encoded.present)
@@ -73,7 +78,7 @@ def _greedy(network: Network, name: str, source: Tensor) -> Iterator[list[int] |
         states = stack(network.embedding(tokens[:, None]), step_bias, memory, cache)
         logits = F.linear(states[:, 0], output_layer)
         logits[:, START] = logits[:, UNKNOWN] = -torch.inf
-        tokens = logits.argmax(-1)
+        tokens = _sampled(logits) if sample else logits.argmax(-1)
         outputs[rows, step] = tokens
         going &= tokens != END
         if (left := int(going.sum())) == 0:
@@ -85,6 +90,11 @@ def _greedy(network: Network, name: str, source: Tensor) -> Iterator[list[int] |
             memory = Memory(_select(memory.layers, keep), memory.bias[keep])
     for output in outputs[:, : step + 1].tolist():
         yield output[: output.index(END)] if END in output else None
+
+
+def _sampled(logits: Tensor) -> Tensor:
+    best, tokens = logits.topk(_SAMPLED_TOKENS)
+    return tokens.gather(1, torch.multinomial(best.float().softmax(-1), 1))[:, 0]
 
 
 def _select(layers: list[KeysValues], rows: Tensor) -> list[KeysValues]:

@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from tureen.formats.architecture import (
+    HIDDEN,
     MAX_DISTANCE,
     NORM_EPSILON,
     POSITION_BUCKETS,
@@ -18,8 +19,6 @@ from tureen.formats.architecture import (
 )
 
 KeysValues = tuple[Tensor, Tensor]  # each [B, H, S, D / H]
-
-_HIDDEN = -1e9  # the bias of a key that may not be seen
 
 
 @dataclass
@@ -115,7 +114,7 @@ class Stack(nn.Module):
         """
         buckets = self.buckets[distances.clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE]
         bias = F.embedding(buckets, self.positions).permute(2, 0, 1)[None].contiguous()
-        return bias.masked_fill(distances < 0, _HIDDEN) if self.causal else bias
+        return bias.masked_fill(distances < 0, HIDDEN) if self.causal else bias
 
     def sequence_bias(self, length: int) -> Tensor:
         places = torch.arange(length, device=self.positions.device)
@@ -150,7 +149,7 @@ class Stack(nn.Module):
 
 
 def padding_bias(present: Tensor) -> Tensor:
-    return torch.where(present, 0.0, _HIDDEN)[:, None, None, :]  # [B, 1, 1, S]
+    return torch.where(present, 0.0, HIDDEN)[:, None, None, :]  # [B, 1, 1, S]
 
 
 def linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:

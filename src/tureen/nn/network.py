@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tureen.formats.architecture import FRAMES_PER_TOKEN, Architecture, StackShape
-from tureen.nn.layers import Memory, Stack, linear, padding_bias
+from tureen.nn.layers import Stack, linear, padding_bias
 from tureen.text.subwords import START
 
 
@@ -24,10 +24,13 @@ class Encoded:
 
 
 class Drafter(Stack):
-    """Fills a fixed number of frames for each source token at once; CTC collapses them."""
+    """Fills a fixed number of frames for each source token at once; CTC collapses them.
+
+    The frames are made from the encoded source, so it needs no cross-attention.
+    """
 
     def __init__(self, width: int, heads: int, shape: StackShape) -> None:
-        super().__init__(width, heads, shape, causal=False, reads_source=True)
+        super().__init__(width, heads, shape, causal=False, reads_source=False)
         self.upsample = linear(width, FRAMES_PER_TOKEN * width)
         self.blank = nn.Parameter(torch.randn(width))  # stands in for START in the output layer
 
@@ -64,13 +67,12 @@ class Network(nn.Module):
         memory = stack.read(encoded.states, encoded.present)
         return stack(inputs, stack.sequence_bias(target.shape[1]), memory)
 
-    def frames(self, encoded: Encoded) -> tuple[Tensor, Tensor, Memory]:
-        """The drafter's arguments: its input [B, F, D], its bias and its view of the source."""
+    def frames(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
+        """The drafter's arguments: its input [B, F, D] and its bias."""
         frames = self.drafter.upsample(encoded.states).unflatten(2, (FRAMES_PER_TOKEN, -1))
         present = encoded.present.repeat_interleave(FRAMES_PER_TOKEN, dim=1)
         bias = self.drafter.sequence_bias(present.shape[1]) + padding_bias(present)
-        memory = self.drafter.read(encoded.states, encoded.present)
-        return frames.flatten(1, 2).float(), bias, memory
+        return frames.flatten(1, 2).float(), bias
 
     def output_layer(self, name: str, classes: Tensor | None = None) -> Tensor:
         """The matrix [N, D] that scores some tokens, or all. `classes` begins with START."""

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from random import Random
 
+import torch
 from tqdm import tqdm
 
 from tureen.corpus.address import LANGUAGES_WITH_ADDRESS, speaks_to_reader
@@ -151,6 +152,8 @@ class Translate(_FromModel):
 
     informal: float = 0.0  # the share of sentences that address the reader to translate with du
     whole: bool = False  # keep held-out sentences, for a corpus that was read whole
+    samples: int = 0  # how many translations to draw at random, in place of the likeliest one
+    limit: int | None = None  # the most sentences to take, chosen at random
 
     def __post_init__(self) -> None:
         require_share(self, "informal")
@@ -159,7 +162,9 @@ class Translate(_FromModel):
         model = Model.load(workspace.model_path(self.model), workspace.device)
         held_out = HeldOut() if self.whole else workspace.held_out()
         (target,) = (language for language in workspace.languages if language != self.language)
-        sentences = sorted(self.sentences(workspace), key=len)
+        sentences = self.sentences(workspace)
+        Random(self.seed).shuffle(sentences)
+        sentences = sorted(sentences[: self.limit] * max(self.samples, 1), key=len)
         size = _SHARD_SENTENCES[model.network.device.type]
         shards = []
         for start in tqdm(range(0, len(sentences), size), disable=None, unit="shard"):
@@ -167,8 +172,12 @@ class Translate(_FromModel):
             if not shards[-1].exists():
                 random = Random(f"{self.seed}/{start}")
                 pairs = self._translated(model, sentences[start : start + size], target, random)
-                write_pairs(shards[-1], (p for p in pairs if is_sound(p) and not held_out.touches(p)))
-        count = workspace.store(self.name, chain.from_iterable(map(load_pairs, shards)))
+                write_pairs(
+                    shards[-1], (p for p in pairs if is_sound(p) and not held_out.touches(p))
+                )
+        count = workspace.store(
+            self.name, dict.fromkeys(chain.from_iterable(map(load_pairs, shards)))
+        )
         for shard in shards:
             shard.unlink()
         return {"sentences": count, "dropped": len(sentences) - count}
@@ -177,13 +186,14 @@ class Translate(_FromModel):
         self, model: Model, texts: list[str], target: str, random: Random
     ) -> Iterator[Pair]:
         share = self.informal if target in LANGUAGES_WITH_ADDRESS else 0
-        sources = {}
+        sources = []
         for text in texts:
             informal = random.random() < share and speaks_to_reader(text)
             source = model.subwords.encode_source(text, target, informal=informal)
             if len(source) <= model.config.max_subwords and UNKNOWN not in source:
-                sources[text] = source
-        outputs = translate_all(model.network, list(sources.values()))
-        for text, output in zip(sources, outputs, strict=True):
+                sources.append((text, source))
+        torch.manual_seed(random.getrandbits(63))
+        outputs = translate_all(model.network, [s for _, s in sources], sample=self.samples > 0)
+        for (text, _), output in zip(sources, outputs, strict=True):
             translation = " ".join(model.subwords.decode(output or []).split())
             yield Pair(self.language, target, text, translation)

@@ -29,7 +29,9 @@ class Pretrained(Stage):
     def run(self, workspace: Workspace) -> Summary:
         local = workspace.input_file(self.checkpoint)
         texts = (text for p in workspace.pairs(*self.corpora) for text in (p.source, p.target))
-        model = from_t5(str(local) if local.is_dir() else self.checkpoint, workspace.languages, texts)
+        model = from_t5(
+            str(local) if local.is_dir() else self.checkpoint, workspace.languages, texts
+        )
         model.save(workspace.model_path(self.name))
         return {"pieces": len(model.subwords)}
 
@@ -64,7 +66,7 @@ class Train(Stage, Schedule):
         progress = train(model, shares, self, dev, checkpoint)
         model.save(workspace.model_path(self.name))
         checkpoint.unlink(missing_ok=True)
-        return {"tokens": progress.tokens, "curve": progress.curve}
+        return {"steps": progress.step, "tokens": progress.tokens, "curve": progress.curve}
 
     @staticmethod
     def _share(workspace: Workspace, entry: str, weight: float) -> Share:

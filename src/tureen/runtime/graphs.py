@@ -8,7 +8,9 @@ R: the rows of all slots, T: one slot's rows, S: its source tokens, P: its earli
 N: its shortlist, D: model width, H: heads
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -18,7 +20,9 @@ from tureen.formats.model_folder import Arrays, dequantized
 from tureen.runtime.onnx_graph import Graph
 
 Arithmetic = Literal["float32", "int8", "uint8"]  # of the weights in a matrix product
+Kind = Literal["encoder", "drafter", "memory", "scorer"]
 
+_KEY_VALUE = ("key", "value")
 _ZERO = 128  # the uint8 that stands for 0 where values have a sign
 
 
@@ -32,7 +36,7 @@ class Rows:
 
 
 class StackGraph:
-    """Builds one graph from one stack's weights. Each method that ends a graph lists its ports."""
+    """Builds one graph from one stack's weights. Each public method lists one slot's ports."""
 
     def __init__(
         self,
@@ -48,50 +52,43 @@ class StackGraph:
         self._slots = slots
         self._heads, self._width = architecture.heads, architecture.width
         self._layers = [f"layers.{n}" for n in range(architecture.stacks[stack].layers)]
-        self._lengths = self._graph.input("lengths", np.int64) if slots > 1 else ""
+        self._lengths = ""  # how many of the rows each slot has
+        self._outputs: list[Sequence[str]] = []
 
     def encoder(self) -> bytes:
-        """`states` [1, R, D] and `bias` [1, H, T, T] -> the encoded sources [1, R, D]."""
-        self._graph.output(self._stack(self._graph.input("states"), self._inputs("bias")))
-        return self._graph.serialized()
+        """Embedded tokens [1, T, D], bias [1, H, T, T] -> the encoded source [1, T, D]."""
+        states, biases = self._inputs(2)
+        self._outputs.append(self._split(self._stack(self._join(states), biases)))
+        return self._finish()
 
     def drafter(self) -> bytes:
-        """`encoded` [1, R, D], `bias` and `words` [N, D] -> each slot's log-probabilities."""
-        encoded = self._rows(self._graph.input("encoded"), "upsample")
-        memory = [
-            [self._split(self._linear(encoded, f"{layer}.cross.{part}")) for part in _KEY_VALUE]
-            for layer in self._layers
-        ]
-        frames = self._reshape(self._linear(encoded, "upsample"), 1, -1, self._width)
+        """The encoded source, the frames' bias, words [N, D] -> log-probabilities [frames, N]."""
+        encoded, biases, words = self._inputs(3)
+        rows = self._rows(self._join(encoded), "upsample")
+        frames = self._reshape(self._linear(rows, "upsample"), 1, -1, self._width)
         if self._lengths:
             factor = self._graph.constant(np.int64(FRAMES_PER_TOKEN))
             self._lengths = self._graph.op("Mul", self._lengths, factor)
-        self._predict(self._stack(frames, self._inputs("bias"), memory))
-        return self._graph.serialized()
+        self._predict(self._stack(frames, biases), words)
+        return self._finish()
 
     def memory(self) -> bytes:
-        """`encoded` [1, R, D] -> each slot's keys, then values [1, H, S, D / H], layer by layer."""
-        encoded = self._rows(self._graph.input("encoded"), "layers.0.cross.key")
-        for layer in self._layers:
-            for part in _KEY_VALUE:
-                for rows in self._split(self._linear(encoded, f"{layer}.cross.{part}")):
-                    by_head = self._reshape(rows, 1, -1, self._heads, self._width // self._heads)
-                    self._graph.output(self._graph.op("Transpose", by_head, perm=(0, 2, 1, 3)))
-        return self._graph.serialized()
+        """The encoded source -> each layer's keys and values [1, H, S, D / H]."""
+        (encoded,) = self._inputs(1)
+        rows = self._rows(self._join(encoded), "layers.0.cross.key")
+        for layer, part in product(self._layers, _KEY_VALUE):
+            slots = self._split(self._linear(rows, f"{layer}.cross.{part}"))
+            self._outputs.append([self._by_head(slot) for slot in slots])
+        return self._finish()
 
     def scorer(self) -> bytes:
-        """`states`, `bias` [1, H, T, P + T], `words`, `memory` and `past` -> the new `past` in the
-        order of `memory`'s outputs, then each slot's log-probabilities [T, N]."""
-        memory, past = (
-            [
-                [self._inputs(f"{name}{2 * layer + part}") for part in (0, 1)]
-                for layer in range(len(self._layers))
-            ]
-            for name in ("memory", "past")
-        )
-        states = self._graph.input("states")
-        self._predict(self._stack(states, self._inputs("bias"), memory, past))
-        return self._graph.serialized()
+        """Embedded tokens, bias [1, H, T, P + T], words, the memory, the past (shaped like the
+        memory) -> the new past, log-probabilities [T, N]."""
+        states, biases, words, *cached = self._inputs(3 + 4 * len(self._layers))
+        layers = [cached[start : start + 2] for start in range(0, len(cached), 2)]
+        memory, past = layers[: len(self._layers)], layers[len(self._layers) :]
+        self._predict(self._stack(self._join(states), biases, memory, past), words)
+        return self._finish()
 
     def _stack(
         self,
@@ -138,8 +135,7 @@ class StackGraph:
                 )
             )
         mixed, *present = zip(*results, strict=True)
-        for value in (value for part in present for value in part):
-            self._graph.output(value)
+        self._outputs += present
         joined = self._graph.op("Concat", *mixed, axis=1) if self._lengths else mixed[0]
         return self._linear(self._rows(joined, f"{name}.output"), f"{name}.output")
 
@@ -155,13 +151,14 @@ class StackGraph:
             inner = Rows(graph.op("QLinearMatMul", *operands, scale, zero), scale, zero)
         return self._linear(inner, f"{name}.output")
 
-    def _predict(self, states: str) -> None:
-        graph = self._graph
-        for rows, words in zip(self._split(states), self._inputs("words"), strict=True):
+    def _predict(self, states: str, shortlists: list[str]) -> None:
+        graph, logprobs = self._graph, []
+        for rows, words in zip(self._split(states), shortlists, strict=True):
             flat = self._reshape(rows, -1, self._width)
             # The shortlist is the left operand, which is the one that needs no packing.
             logits = graph.op("Transpose", graph.op("Gemm", words, flat, transB=1))
-            graph.output(graph.op("LogSoftmax", logits))
+            logprobs.append(graph.op("LogSoftmax", logits))
+        self._outputs.append(logprobs)
 
     def _norm(self, states: str, name: str) -> str:
         gain = self._graph.constant(self._arrays[f"{name}.weight"])
@@ -189,8 +186,27 @@ class StackGraph:
             weight, zero = weight.view(np.uint8) ^ _ZERO, np.uint8(_ZERO)
         return [self._graph.constant(array) for array in (weight, scale, zero)]
 
-    def _inputs(self, name: str) -> list[str]:
-        return [self._graph.input(f"{name}.{slot}") for slot in range(self._slots)]
+    def _inputs(self, count: int) -> list[list[str]]:
+        """By port, then by slot. The graph itself lists inputs and outputs slot by slot."""
+        slots = [[self._graph.input() for _ in range(count)] for _ in range(self._slots)]
+        return [list(port) for port in zip(*slots, strict=True)]
+
+    def _finish(self) -> bytes:
+        for slot in zip(*self._outputs, strict=True):
+            for value in slot:
+                self._graph.output(value)
+        return self._graph.serialized()
+
+    def _join(self, slots: list[str]) -> str:
+        if len(slots) == 1:
+            return slots[0]
+        lengths = (self._graph.op("Shape", slot, start=1, end=2) for slot in slots)
+        self._lengths = self._graph.op("Concat", *lengths, axis=0)
+        return self._graph.op("Concat", *slots, axis=1)
+
+    def _by_head(self, rows: str) -> str:
+        split = self._reshape(rows, 1, -1, self._heads, self._width // self._heads)
+        return self._graph.op("Transpose", split, perm=(0, 2, 1, 3))
 
     def _split(self, rows: str) -> list[str]:
         if not self._lengths:
@@ -199,6 +215,3 @@ class StackGraph:
 
     def _reshape(self, value: str, *shape: int) -> str:
         return self._graph.op("Reshape", value, self._graph.constant(np.array(shape, np.int64)))
-
-
-_KEY_VALUE = ("key", "value")

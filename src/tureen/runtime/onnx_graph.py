@@ -25,7 +25,8 @@ class Graph:
         self._fields: Chunks = _text(2, "tureen")
         self._count = 0
 
-    def input(self, name: str, dtype: DTypeLike = np.float32) -> str:
+    def input(self, dtype: DTypeLike = np.float32) -> str:
+        name = self._new_name()
         self._fields += _message(11, _value_info(name, dtype))
         return name
 

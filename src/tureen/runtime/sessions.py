@@ -40,7 +40,8 @@ def integer_arithmetic() -> Arithmetic:
     size = 16
     graph = Graph()
     weights = graph.constant(np.full((size, size), 127, np.int8))
-    graph.output(graph.op("MatMulInteger", graph.input("rows", np.uint8), weights), np.int32)
+    name = graph.input(np.uint8)
+    graph.output(graph.op("MatMulInteger", name, weights), np.int32)
     rows = np.full((2, size), 255, np.uint8)
-    (product,) = start_session(graph.serialized()).run(None, {"rows": rows})
+    (product,) = start_session(graph.serialized()).run(None, {name: rows})
     return "int8" if (product == size * 255 * 127).all() else "uint8"

@@ -34,6 +34,12 @@ class Subwords:
     def piece(self, token: int) -> str:
         return self._processor.id_to_piece(token)
 
+    def starts_word(self, token: int) -> bool:
+        return self.piece(token).startswith("▁")
+
+    def has_digit(self, token: int) -> bool:
+        return any(map(str.isdigit, self.piece(token)))
+
     def encode(self, text: str) -> list[int]:
         return self._processor.encode(text)
 

@@ -1,5 +1,6 @@
 """The data mix. Each batch follows from the seed and its step alone, so a run resumes exactly."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -53,8 +54,9 @@ class Mix(Dataset[list[Batch]]):
     softmax_sample: float  # the share of the other pieces that joins each softmax
     seed: int
 
-    def batches(self, first_step: int, steps: int, workers: int = 0) -> Iterator[Batch]:
-        pools = range(first_step // _POOL, -(-steps // _POOL))
+    def batches(self, first_step: int = 0, workers: int = 0) -> Iterator[Batch]:
+        """Without end."""
+        pools = range(first_step // _POOL, sys.maxsize)
         loader = DataLoader(
             self,
             batch_size=None,
@@ -64,7 +66,7 @@ class Mix(Dataset[list[Batch]]):
             generator=torch.Generator(),  # leaves the seed that dropout uses alone
         )
         for pool, batches in zip(pools, loader, strict=True):
-            yield from batches[max(0, first_step - pool * _POOL) : steps - pool * _POOL]
+            yield from batches[max(0, first_step - pool * _POOL) :]
 
     def __getitem__(self, pool: int) -> list[Batch]:
         random = Random(f"{self.seed}/{pool}")

@@ -20,6 +20,7 @@ FORMAT = 1
 class Progress:
     step: int = 0
     tokens: int = 0
+    seconds: float = 0.0  # spent on steps
     curve: list[dict[str, Any]] = field(default_factory=list)  # one entry for each evaluation
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from torch import Tensor
@@ -38,4 +39,4 @@ def _calibration(
         softmax_sample=1.0,
         seed=0,
     )
-    return ((batch.source, batch.target) for batch in mix.batches(0, _CALIBRATION_BATCHES))
+    return ((batch.source, batch.target) for batch in islice(mix.batches(), _CALIBRATION_BATCHES))

@@ -37,10 +37,6 @@ def _fit_drafter(network: Network) -> None:
     drafter = network.drafter
     encoded, embedded = _rms(network.encoder.norm.weight), _rms(network.embedding.weight)
     drafter.upsample.weight /= encoded
-    for layer in drafter.each_layer():
-        if layer.cross:
-            layer.cross.key.weight /= encoded
-            layer.cross.value.weight /= encoded
     drafter.norm.weight *= 2 / embedded
     drafter.blank *= embedded
     drafter.positions.copy_(network.encoder.positions)

@@ -37,7 +37,9 @@ def learn_lexicon(pairs: Sequence[Pair], subwords: Subwords, languages: Sequence
         arrays[f"{language}.common"] = common.astype(np.uint16)
         arrays[f"{language}.translations"] = _translations(sources, targets, common, size)
         # Chat is often typed in lower case, which has other pieces.
-        counts = counts + _counts([subwords.encode(p.target.lower()) for p in into[::4]], size) + 0.5
+        counts = (
+            counts + _counts([subwords.encode(p.target.lower()) for p in into[::4]], size) + 0.5
+        )
         arrays[f"{language}.frequency"] = np.log(counts / counts.sum()).astype(np.float16)
     return arrays
 

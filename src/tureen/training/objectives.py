@@ -63,11 +63,11 @@ def _ctc(
             zero_infinity=True,  # a target with more tokens than frames teaches nothing
         )
 
-    inputs, bias, memory = network.frames(encoded)
+    inputs, bias = network.frames(encoded)
     if glancing:
         # Glancing (Qian et al. 2021): reveal some frames, the more the worse a first try goes.
         with torch.no_grad():
-            guess = _logprobs(network, "drafter", network.drafter(inputs, bias, memory), batch)
+            guess = _logprobs(network, "drafter", network.drafter(inputs, bias), batch)
         torch.clear_autocast_cache()  # it now holds weights that carry no gradient
         (gradient,) = torch.autograd.grad(loss(guess.requires_grad_()), guess)
         with torch.no_grad():
@@ -78,4 +78,4 @@ def _ctc(
             shown = torch.rand(aligned.shape, device=aligned.device) < glancing * wrong[:, None]
             hints = network.embedding(batch.classes[aligned])  # [B, F, D]
         inputs = inputs + F.rms_norm(hints, hints.shape[-1:]) * shown[..., None]
-    return loss(_logprobs(network, "drafter", network.drafter(inputs, bias, memory), batch))
+    return loss(_logprobs(network, "drafter", network.drafter(inputs, bias), batch))

@@ -1,0 +1,161 @@
+"""A model folder behind the `Engine` protocol."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import permutations
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from tureen.decoding.decoders import DRAFTING, Decoded, Decoder
+from tureen.decoding.fusion import Candidate
+from tureen.decoding.protocols import Backend, Source
+from tureen.decoding.shortlist import Shortlists
+from tureen.errors import InputError, require_extra
+from tureen.formats.model_folder import Decoding, ModelFolder
+from tureen.text.subwords import UNKNOWN, Subwords
+from tureen.translation.engine import Hypothesis, Request
+from tureen.translation.settings import Settings
+
+T = TypeVar("T")
+
+_GROUP = 48  # sentences that are decoded in step; each holds a few megabytes meanwhile
+_FRAME = 2  # the tag and the end marker
+
+
+class OwnEngine:
+    context_turns = 0
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        folder = ModelFolder(path)
+        config = folder.config
+        self._subwords = subwords = Subwords(folder.subwords())
+        self._threads = settings.threads
+        self.directions = tuple(permutations(config.languages, 2))
+        self.sentinels = subwords.sentinels
+        self.max_subwords = config.max_subwords - _FRAME
+        lexicon = folder.arrays("lexicon") if folder.has("lexicon") else None
+        self._shortlists = {
+            language: Shortlists(lexicon, language, len(subwords)) for language in config.languages
+        }
+        self._frequencies = {
+            language: lexicon[f"{language}.frequency"].astype(np.float32)
+            for language in config.languages
+            if lexicon
+        }
+        self._decoder = Decoder(
+            settings=_decoding(folder, settings),
+            backend=_backend(folder, settings),
+            rescorer="rescorer" if config.architecture.rescorer else "decoder",
+            starts_word=cache(subwords.starts_word),
+            is_digit=cache(subwords.has_digit),
+        )
+
+    def count_subwords(self, text: str) -> int:
+        return len(self._subwords.encode(text))
+
+    def can_spell(self, text: str) -> bool:
+        tokens = self._subwords.encode(text)
+        spelled = self._subwords.decode(tokens)
+        return (
+            UNKNOWN not in tokens and spelled.split() == unicodedata.normalize("NFC", text).split()
+        )
+
+    def language_scores(self, text: str) -> dict[str, float]:
+        tokens = self._subwords.encode(text)
+        return {name: float(table.take(tokens).sum()) for name, table in self._frequencies.items()}
+
+    def translate(self, requests: Sequence[Request], *, explain: bool = False) -> list[Hypothesis]:
+        return [
+            self._hypothesis(decoded.translations[0], decoded, explain)
+            for decoded in self.decode(requests)
+        ]
+
+    def alternatives(self, request: Request, count: int) -> list[Hypothesis]:
+        settings = replace(self._decoder.settings, decoder="beam", candidates=max(count, 2))
+        (decoded,) = replace(self._decoder, settings=settings).decode([self._source(request)])
+        return [self._hypothesis(found, decoded, False) for found in decoded.translations[:count]]
+
+    def decode(self, requests: Sequence[Request]) -> list[Decoded]:
+        """What `translate` finds, in tokens and with an account of the search."""
+        return self._in_groups(
+            lambda group: self._decoder.decode([self._source(requests[n]) for n in group]), requests
+        )
+
+    def score(
+        self, requests: Sequence[Request], translations: Sequence[str]
+    ) -> list[tuple[float, ...]]:
+        """The decoder's log-probability of each subword of given translations, and of the end."""
+
+        def score_group(group: list[int]) -> list[tuple[float, ...]]:
+            targets = [self._subwords.encode(translations[n]) for n in group]
+            sources = [self._source(requests[n]) for n in group]
+            return [(*c.logprobs, c.eos_logprob) for c in self._decoder.score(sources, targets)]
+
+        return self._in_groups(score_group, requests)
+
+    def _in_groups(
+        self, work: Callable[[list[int]], list[T]], requests: Sequence[Request]
+    ) -> list[T]:
+        """The results, in order, of some work on groups of request numbers."""
+        if len(requests) == 1:
+            return work([0])
+        order = sorted(range(len(requests)), key=lambda n: -len(requests[n].text))
+        size = max(1, min(_GROUP, -(-len(order) // self._threads)))
+        groups = [order[start : start + size] for start in range(0, len(order), size)]
+        if self._threads == 1:
+            parts = list(map(work, groups))
+        else:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(self._threads) as pool:
+                parts = list(pool.map(work, groups))
+        results = dict(zip(order, (result for part in parts for result in part), strict=True))
+        return [results[n] for n in range(len(requests))]
+
+    def _source(self, request: Request) -> Source:
+        informal = request.formality == "informal"
+        tokens = self._subwords.encode_source(request.text, request.target, informal=informal)
+        return Source(tokens, self._shortlists[request.target].for_source(tokens))
+
+    def _hypothesis(self, found: Candidate[int], decoded: Decoded, explain: bool) -> Hypothesis:
+        return Hypothesis(
+            text=self._text(found),
+            logprobs=(*found.logprobs, found.eos_logprob),
+            finished=decoded.finished,
+            candidates=tuple(map(self._text, decoded.drafts)) if explain else (),
+        )
+
+    def _text(self, candidate: Candidate[int]) -> str:
+        return " ".join(self._subwords.decode(candidate.tokens).split())
+
+
+def _decoding(folder: ModelFolder, settings: Settings) -> Decoding:
+    own = folder.config.decoding
+    decoding = replace(
+        own,
+        decoder=settings.decoder or own.decoder,
+        candidates=settings.candidates or own.candidates,
+        margin=own.margin if settings.margin is None else settings.margin,
+    )
+    if decoding.decoder in DRAFTING and not folder.config.architecture.drafter:
+        raise InputError(
+            f"{folder.path}: has no drafter, so its decoder is greedy or beam, "
+            f"not {decoding.decoder}"
+        )
+    return decoding
+
+
+def _backend(folder: ModelFolder, settings: Settings) -> Backend:
+    if settings.backend == "torch":
+        require_extra("train", "torch")
+        from tureen.nn.backend import TorchBackend
+        from tureen.nn.model import Model
+
+        return TorchBackend(Model.load(folder.path, settings.device).network)
+    from tureen.runtime.backend import OnnxBackend
+
+    return OnnxBackend(folder, settings.device)
