@@ -34,6 +34,13 @@ def test_an_html_file_declares_its_new_encoding_and_cannot_run(server):
     assert reply.headers["Content-Security-Policy"] == "sandbox"
 
 
+@pytest.mark.parametrize("encoding", ["iso-8859-15", "utf-8"])
+def test_an_html_file_is_read_as_it_declares_unless_it_is_utf8(server, encoding):
+    page = "<meta charset=ISO-8859-15><p>mein tür: 5 €".encode(encoding)
+
+    assert download(server, "a.htm", page).text == "<meta charset=utf-8><p>my door: 5 €"
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [

@@ -69,6 +69,7 @@ def test_the_number_of_glossaries_is_limited(tmp_path, monkeypatch):
     ("format", "text"),
     [
         ("tsv", "\ufeffparcel\tSendung\r\n\r\n door, big \tTor\t\r\nparcel\tSendung"),
+        ("tsv", '"parcel"\t"Sendung"\n"door, big"\t"Tor"'),
         ("csv", 'parcel,Sendung\n"door, big",Tor\n'),
         ("csv", "\ufeffde;en\r\nSendung;parcel\r\n;\r\nTor;door, big\r\n"),
         ("csv", 'parcel,Sendung,en,de\nparcel,colis,en,fr\n"door, big",Tor,EN,DE'),

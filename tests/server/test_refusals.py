@@ -54,6 +54,13 @@ def test_a_bad_body_is_refused_in_the_shape_of_its_protocol(server, kind, body, 
     assert cause in reply.json()["message"]
 
 
+def test_too_many_speakers_are_refused_before_they_are_read(server):
+    languages = dict.fromkeys(map(str, range(101)), 0)
+    reply = server.post("conversation", speaker="a", text="hello", languages=languages)
+
+    assert reply.json() == {"error": "languages: should have at most 100 speakers"}
+
+
 def test_an_unknown_route_or_method_gets_json(server):
     assert (server.get("v2/document").status_code, server.get("translate").status_code) == (
         404,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -9,7 +10,7 @@ from typing import Literal
 from tureen.errors import InputError
 from tureen.formats.entries import table_entries
 from tureen.formats.files import read_lines
-from tureen.formats.tables import parse_rows, split_lines
+from tureen.formats.tables import parse_rows, split_lines, unquoted
 from tureen.server.parameters import Upload
 from tureen.text.languages import is_language, language_code
 from tureen.translation.translator import Format
@@ -18,7 +19,8 @@ FILE_FORMATS: dict[str, Format] = {".txt": "text", ".md": "text", ".html": "html
 MAX_TERM_BYTES = 1024
 MAX_ENTRIES = 100_000
 
-_CHARSET = re.compile(r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)(?!utf-8)[\w-]+""", re.I)
+_CHARSET = re.compile(r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)(?!utf-8)([\w-]+)""", re.I)
+_LEGACY_ENCODING = re.compile(r"iso-8859-(?!1$)\d+|(?:windows|koi8|euc|shift|gb|big5).*", re.I)
 _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -29,7 +31,7 @@ def decode_file(upload: Upload, max_characters: int) -> str:
     size = 0
     with TemporaryDirectory() as folder:
         path = Path(folder) / "file"
-        path.write_bytes(upload.content)
+        path.write_bytes(_as_declared(upload.content))
         try:
             for line in read_lines(path, keep_ends=True):
                 lines.append(line)
@@ -38,6 +40,18 @@ def decode_file(upload: Upload, max_characters: int) -> str:
         except InputError as error:
             raise InputError(str(error).replace(str(path), upload.name[:100])) from None
     return "".join(lines)
+
+
+def _as_declared(content: bytes) -> bytes:
+    """A page in UTF-8 if it declares an encoding that cannot be told from its bytes."""
+    declared = _CHARSET.search(content[:1024].decode("latin-1"))
+    if declared and _LEGACY_ENCODING.fullmatch(declared[2]):
+        try:
+            content.decode()  # many a page is UTF-8 whatever it says
+        except UnicodeDecodeError:
+            with suppress(LookupError, UnicodeDecodeError):
+                return content.decode(declared[2]).encode()
+    return content
 
 
 def encode_file(text: str, format: Format, original: Upload) -> bytes:
@@ -73,8 +87,11 @@ def check_term(term: str, place: str) -> None:
 
 def _tsv(text: str) -> Iterator[tuple[str, str]]:
     """Clients write this from a dictionary, so no row is taken for a heading or a comment."""
-    for row in parse_rows(split_lines(text), "entries", "\t"):
-        cells = [cell.strip() for cell in row.cells if cell.strip()]
+    rows = list(parse_rows(split_lines(text), "entries", "\t"))
+    is_quoted = all(cell != unquoted(cell) for row in rows for cell in row.cells if cell)
+    for row in rows:
+        cells = [unquoted(cell) if is_quoted else cell for cell in row.cells]
+        cells = [cell.strip() for cell in cells if cell.strip()]
         if len(cells) != 2:
             raise InputError(
                 f"entries:{row.line}: expected 2 tab-separated fields, found {len(cells)}"

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from tureen.server.api import Api, Call
@@ -23,6 +23,13 @@ MAX_SPEAKERS = 100
 Speaker = Annotated[str, Field(max_length=200)]
 
 
+def _few_speakers(languages: object) -> object:
+    """Pydantic would check every item of a table before its length."""
+    if isinstance(languages, dict) and len(languages) > MAX_SPEAKERS:
+        raise ValueError(f"should have at most {MAX_SPEAKERS} speakers")
+    return languages
+
+
 class EarlierTurn(BaseModel):
     """An earlier reply of this route will do."""
 
@@ -38,10 +45,9 @@ class TurnParameters(BaseModel):
     history: list[EarlierTurn] = Field(
         [], description="Earlier turns, the oldest first.", max_length=MAX_TURNS, fail_fast=True
     )
-    languages: dict[Speaker, Language] = Field(
+    languages: Annotated[dict[Speaker, Language], BeforeValidator(_few_speakers)] = Field(
         {},
         description="Speakers' languages. The rest are learnt from what they write.",
-        max_length=MAX_SPEAKERS,
         examples=[{"agent": "en"}],
     )
     source: Language | None = Field(None, description="Overrides the speaker's language.")
