@@ -39,7 +39,17 @@ def found(text):
         *["my-shop.berlin", "amazon.it", "src/main/app.py", ".env", "localhost:8080/a", "fe80::1"],
         *["C:\\Program Files\\My App\\a.ini", "00:1A:2B:3C:4D:5E", "sudo apt-get install foo -y"],
         *["[Customer Name]", "((name))", "$(name)", "%%name%%", "Tr0ub4dor&3", "1-800-FLOWERS"],
-        *["****1234", "xxxx-xxxx-4321", "14A", "(╯°□°）", "git push", "P a r k e r", "J-O-H-N"],
+        *[
+            "****1234",
+            "xxxx-xxxx-4321",
+            "14A",
+            "(╯°□°）",
+            "git push",
+            ".75",
+            "-$25.00",
+            "P a r k e r",
+            "J-O-H-N",
+        ],
         *["Добрый день", "易碎物品", "شكرا جزيلا", "ありがとう"],
     ],
 )

@@ -35,6 +35,18 @@ def test_a_glossary_serves_both_directions(engine, languages):
     assert translator.translate("Erstattung bitte", "de").text == "Money please"
 
 
+def test_a_term_gets_the_article_that_the_model_gives_its_translation(make_engine):
+    engine = make_engine(lambda text: text.replace("das Sendung", "die Sendung"))
+    translator = Translator(engine, glossary=Glossary({"parcel": "Sendung"}))
+    assert translator.translate("the parcel", "en").text == "die Sendung"
+
+
+def test_a_term_that_the_model_would_reword_is_forced(make_engine):
+    engine = make_engine(lambda text: text.replace("Sendung", "Post-Sendungen"))
+    translator = Translator(engine, glossary=Glossary({"parcel": "Sendung"}))
+    assert translator.translate("the parcel", "en").text == "das Sendung"
+
+
 def test_a_term_is_escaped_in_html(translator):
     glossary = Glossary({"parcel": "<P&P>"})
     result = translator.translate("my parcel", "en", format="html", glossary=glossary)

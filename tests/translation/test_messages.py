@@ -174,6 +174,11 @@ def test_a_sentence_too_long_for_the_model_is_translated_in_clauses(translator):
     assert result.text == " und ".join(["mein paket ist nicht hier"] * 100)
 
 
+def test_brackets_around_whole_sentences_do_not_reach_the_model(translator, engine):
+    assert translator.translate("(Hello. Thanks) 😀", "en").text == "(Hallo. Danke) 😀"
+    assert [request.text for request in engine.requests] == ["Hello.", "Thanks"]
+
+
 def test_a_number_that_goes_round_the_model_keeps_its_value(make_engine):
     translator = Translator(make_engine(lambda text: text.replace("5", "")))
     assert translator.translate("costs $1,500 today", "en").text == "kostet $1.500 heute"

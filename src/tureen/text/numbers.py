@@ -34,6 +34,7 @@ _TIME = re.compile(
     r"(?P<unit> ?(?:(?P<half>[ap])(?:\. ?m\b(?:\.(?!$))?|m\b)|uhr\b|h\b|o'?clock\b))?",
     re.I,
 )
+_GERMAN_ONE = re.compile(r"\b[Ee]in(?:s|e[mnrs]?)?\b(?= \w)")
 _PART_OF_DAY = re.compile(r"abend|nachmittag|nacht\b", re.I)
 
 
@@ -57,7 +58,8 @@ def agree(source: str, output: str, source_language: str, target_language: str) 
         if mend:
             output = mend(source, output, target_language)
         if _tally(wanted) == _tally(_NUMBER.findall(output)):
-            return _keep_values(wanted, output, source_language, target_language)
+            output = _keep_values(wanted, output, source_language, target_language)
+            return _keep_evening(source, output) if target_language == "de" else output
     return None
 
 
@@ -94,7 +96,8 @@ def _keep_values(wanted: list[str], output: str, source: str, target: str) -> st
         if mark and swaps and _GROUPED[mark].fullmatch(number):
             return number.translate(_SWAP)
         is_time = _TIME.fullmatch(number) and found == number.replace(".", ":")
-        return found if is_time or (swaps and found == number.translate(_SWAP)) else number
+        is_decimal = swaps and _SEPARATOR.findall(number) == [mark]
+        return found if is_time or (is_decimal and found == number.translate(_SWAP)) else number
 
     return _NUMBER.sub(write, output)
 
@@ -128,6 +131,21 @@ def _keep_clock(source: str, output: str, language: str) -> str:
     return _TIME.sub(rewrite, output)
 
 
+def _keep_evening(source: str, output: str) -> str:
+    """Say that `7pm` is not the morning, which is what `7 Uhr` alone means."""
+    if " Uhr" not in output or _PART_OF_DAY.search(output):
+        return output
+    late = {time["time"] for time in _TIME.finditer(source) if time["half"] in ("p", "P")}
+
+    def clarify(found: re.Match[str]) -> str:
+        hour = int(found["hour"])
+        if found["time"] not in late or found["unit"] != " Uhr" or hour >= 12:
+            return found[0]
+        return f"{found[0]} {'nachmittags' if hour < 6 else 'abends'}"
+
+    return _TIME.sub(clarify, output)
+
+
 def _on_dial(time: re.Match[str]) -> tuple[int, int]:
     return int(time["hour"]) % 12, int(time["minutes"] or 0)
 
@@ -141,8 +159,8 @@ def _time_unit(time: re.Match[str], found: re.Match[str], language: str) -> str:
         return "" if time["minutes"] else " o'clock"
     if language != "de":
         return (time["unit"] or "") if half else unit
-    if half == "p" and hour < 12 and not _PART_OF_DAY.search(found.string):
-        return f"{unit} {'nachmittags' if hour < 6 else 'abends'}"
+    if half == "p":
+        return unit or " Uhr"
     return f"{unit} nachts" if half == "a" and hour == 12 else unit
 
 
@@ -151,9 +169,11 @@ def _spell_alike(source: str, output: str, language: str) -> str:
     missing, added = _differences(source, output)
     spelt = set(re.findall(r"\w+", source.lower()))
     for value, word in enumerate(_WORDS.get(language, ())):
-        if value == 1 and language == "de":  # "ein" must agree with its noun
-            continue
-        if count := missing[str(value)]:
+        if value == 1 and language == "de":
+            # "ein" is also the article, and would have to agree with its noun.
+            if missing["1"] == len(_GERMAN_ONE.findall(output)):
+                output = _GERMAN_ONE.sub("1", output)
+        elif count := missing[str(value)]:
             output = re.sub(rf"\b{word}\b", str(value), output, count=count, flags=re.I)
         elif (count := added[str(value)]) and any(w[value] in spelt for w in _WORDS.values()):
             alone = rf"(?<![\w.,:$€£]){value}(?![\w]|[.,:]\d)"

@@ -34,8 +34,11 @@ class Job:
     ) -> Translation:
         """Take this message's outcomes from the iterator, and build its translation."""
         done = {request.text: next(outcomes) for request in self.requests}
-        texts = [s.finish(done[s.texts[0]].text, done, self._target) for s in self._sentences]
-        confidences = [done[sentence.texts[0]].confidence for sentence in self._sentences]
+        texts, confidences = [], []
+        for sentence in self._sentences:
+            outcome = sentence.outcome(done)
+            texts.append(sentence.finish(outcome.text, done, self._target))
+            confidences.append(outcome.confidence)
         return Translation(
             text=self._joined(texts),
             source=self._source,

@@ -23,6 +23,7 @@ _INVISIBLE = "".join(map(chr, range(0x2000, 0x200C))) + "\u2060\ufeff"
 _EDGE = _SPACES + _INVISIBLE + ASIDE + OPEN + CLOSE + "|"
 _WORDLESS_PAIR = re.compile(rf"{OPEN}(?:(?![{OPEN}{CLOSE}])[\W\d_])*+{CLOSE}")
 _LONE_LETTER = re.compile(r"[\W\d_]*+[A-Za-z][\W\d_]*+")  # an option, a size: B, 3x
+_BRACKETED = re.compile(r"(?=\(|[^(]*+$)\(?+(\w[^()]*+(?<! ))(?:\)[.!?]?)?")
 _NESTING = 4
 _WORD = "[A-ZÄÖÜa-zäöü][a-zäöüß']{0,40}+"
 _ONLY_WORDS = re.compile(rf"{_WORD}(?:[,.?!]? {_WORD}|,? \d{{1,4}}(?= [^\W\d])){{0,60}}+[,.?!]?")
@@ -96,9 +97,11 @@ class Splitter:
             for half in piece.cut([text[:middle], text[middle:]]):
                 yield from self._sentence(half)
         else:
-            # Space and emoji at the edges need not go through the model; tags on words must stay.
+            # Space, emoji and brackets at the edges need not go through the model; tags must.
             start = len(text[: -len(text.lstrip(_EDGE))].rstrip(OPEN))
             end = len(text) - len(text[len(text.rstrip(_EDGE)) :].lstrip(CLOSE))
+            if bracketed := _BRACKETED.fullmatch(text, start, end):
+                start, end = bracketed.span(1)
             before, core, after = piece.cut([text[:start], text[start:end], text[end:]])
             known = self._remembered(core)
             yield before.restore()

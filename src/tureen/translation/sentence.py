@@ -24,6 +24,8 @@ from tureen.translation.safeguards import Outcome
 _ORDINARY = re.compile(r"(?:[a-zäöüß0-9',]++|[A-ZÄÖÜ](?![A-ZÄÖÜ])|[.?!](?![.?!])| (?! ))*+")
 _TRIPLE = re.compile(r"([a-zäöü])\1\1")
 _TOKEN = re.compile(rf"[\w\u0300-\u036f]+|[^\s{SLOTS}{OPEN}{CLOSE}]")
+_PLAIN_TERM = re.compile(r"[^\W\d_]+(?:[ -][^\W\d_]+)*")
+_TERMS_SHOWN_BAR = 0.7  # of the masked sentence's confidence
 _LONG_CAPITALS = re.compile("[A-Z]{5}")
 _OURS = re.compile(f"[{SLOTS}{OPEN}{CLOSE}]")
 _TAG = re.compile(f"[{OPEN}{CLOSE}]")
@@ -34,11 +36,16 @@ _REACH = 8  # words by which a translation may have moved a line break
 
 
 class Sentence:
-    """`texts` is what the model has to translate: the sentence, then each tagged phrase in it."""
+    """`texts` is what the model has to translate: the sentence, then each tagged phrase in it.
+
+    A sentence with glossary terms is also tried with their translations written into it, since a
+    model that sees the word gets its article right.
+    """
 
     def __init__(self, masked: Masked, engine: Engine, source: str) -> None:
         self._masked = masked
         self._fillings: dict[int, str] = {}
+        self._terms: dict[int, str] = {}  # the fillings that come from a glossary
         self._shouted = False
         self._phrases: Phrase | None = None
         self._as_written = text = masked.text
@@ -50,13 +57,18 @@ class Sentence:
         self.texts = (
             [self._hide_names(text, source)] if self._is_ordinary else self._prepare(engine, source)
         )
+        if self._terms:
+            self.texts.append(self.texts[0].translate(self._terms))
 
     def _prepare(self, engine: Engine, source: str) -> list[str]:
         tags: list[str] = []
         hidden = iter(self._masked.hidden)
 
         def take(marker: re.Match[str]) -> str:
-            character = self._new_slot(next(hidden).output)
+            original, output = next(hidden)
+            character = self._new_slot(output)
+            if output != original and _PLAIN_TERM.fullmatch(output) and engine.can_spell(output):
+                self._terms[ord(character)] = output
             if marker[0] not in (OPEN, CLOSE):
                 return character
             tags.append(character)
@@ -108,6 +120,20 @@ class Sentence:
             return word if is_safe else self._hide(word)
 
         return _TOKEN.sub(hide, text)
+
+    def outcome(self, done: Mapping[str, Outcome]) -> Outcome:
+        """The sentence's translation, with slots, among the outcomes of `texts`."""
+        masked = done[self.texts[0]]
+        if not self._terms:
+            return masked
+        text, confidence, _ = done[self.texts[-1]]
+        for code, term in self._terms.items():
+            text, count = re.subn(rf"(?<![\w-]){term}(?![\w-])", chr(code), text, count=1)
+            if not count:
+                return masked
+        if confidence < _TERMS_SHOWN_BAR * masked.confidence:
+            return masked
+        return Outcome(text, confidence, masked.candidates)
 
     def finish(self, output: str, done: Mapping[str, Outcome], target: str) -> str:
         """The final text, given the translation of the sentence and the outcomes of `texts`."""
