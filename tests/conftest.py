@@ -5,6 +5,7 @@ import pytest
 from tureen.cli.main import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+TOY_RECIPE = Path(__file__).resolve().parents[1] / "recipes" / "toy.toml"
 
 
 @pytest.fixture(scope="session")
@@ -27,3 +28,17 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def toy_build(tmp_path_factory):
+    """The folder of a finished build of the toy recipe."""
+    folder = tmp_path_factory.mktemp("toy")
+    assert main(["build", str(TOY_RECIPE), "-o", str(folder), "--processes", "1"]) == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toy_model():
+    """A model folder of format 1, as the toy recipe once made it. It must open for ever."""
+    return Path(__file__).parent / "data" / "model-format-1"

@@ -12,18 +12,10 @@ from tqdm import tqdm
 
 from tureen.bench import processes
 from tureen.bench.systems import Systems
-from tureen.bench.turns import (
-    Latency,
-    Quality,
-    by_direction,
-    evenly,
-    latencies,
-    quality,
-    translate_all,
-)
+from tureen.bench.turns import Latency, Quality, latencies, quality, translate_all
 from tureen.bench.work import Limits, Work, measure_limits, measure_work
 from tureen.formats.model_folder import ModelFolder
-from tureen.formats.pairs import Pair
+from tureen.formats.pairs import Pair, by_direction, evenly
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +54,7 @@ def benchmark(folder: ModelFolder, sets: Mapping[str, Sequence[Pair]], plan: Pla
         names = [*(plan.systems or systems.available()), *plan.peers]
         reports = {name: _on_set(systems, names, turns, plan) for name, turns in sets.items()}
         everything = [turn for turns in sets.values() for turn in turns]
-        (_, target), turns = next(iter(by_direction(everything).items()))
+        (_, target), turns = max(by_direction(everything).items(), key=lambda way: len(way[1]))
         bulk = {}
         if plan.bulk_lines:
             bulk = processes.bulk(systems, turns, plan.bulk_lines, plan.threads, scratch)

@@ -1,4 +1,4 @@
-"""Start-up and bulk work, each as a whole process: `tureen translate` beside a CTranslate2 script."""
+"""Start-up and bulk work, as whole processes: `tureen translate` beside a CTranslate2 script."""
 
 import statistics
 import subprocess

@@ -139,7 +139,7 @@ def _hub_system(name: str, threads: int) -> System:
 
 
 def _by_sentence(translate: Translate) -> Translate:
-    """A peer's only text handling: it gets all sentences in one batch, and pays for nothing else."""
+    """A peer gets all sentences in one batch, and pays for no other text handling."""
 
     def whole(texts: Sequence[str], source: str, target: str) -> list[str]:
         groups = [sentences_of(text, source) for text in texts]

@@ -21,7 +21,7 @@ def markdown(report: Report) -> str:
 
 
 def _systems(results: SetReport) -> str:
-    directions = list(dict.fromkeys(way for own in results.quality.values() for way in own))
+    directions = sorted({way for own in results.quality.values() for way in own}, reverse=True)
     heading = ["System", *(f"{metric} {way}" for metric in ("BLEU", "chrF") for way in directions)]
     rows = [[*heading, "As greedy", "Mean ms", "p50", "p95", "Speed"]]
     for name, latency in results.latency.items():

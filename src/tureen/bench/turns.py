@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from tureen.bench.systems import System
-from tureen.formats.pairs import Pair
+from tureen.formats.pairs import Pair, by_direction
 from tureen.metrics.scores import bleu, chrf
 
 _BLOCK = 20  # turns that one system gets before the next has its go, so all meet the same noise
@@ -29,19 +29,6 @@ class Latency:
     p50: float
     p95: float
     speed: dict[str, float]
-
-
-def evenly(turns: Sequence[Pair], count: int) -> list[Pair]:
-    """`count` turns spread over the set, or all of them."""
-    places = np.linspace(0, len(turns) - 1, min(count, len(turns))).round().astype(int)
-    return [turns[place] for place in places]
-
-
-def by_direction(turns: Sequence[Pair]) -> dict[tuple[str, str], list[Pair]]:
-    groups = defaultdict(list)
-    for turn in turns:
-        groups[turn.source_language, turn.target_language].append(turn)
-    return dict(sorted(groups.items(), reverse=True))
 
 
 def translate_all(system: System, turns: Sequence[Pair]) -> dict[tuple[str, str], list[str]]:

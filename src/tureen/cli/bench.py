@@ -31,9 +31,9 @@ def run(arguments: argparse.Namespace) -> None:
     require_extra("hub", "ctranslate2")
     from tureen.bench.benchmark import Plan, benchmark
     from tureen.bench.tables import markdown
-    from tureen.bench.turns import evenly
     from tureen.formats.corpora import read_corpus
     from tureen.formats.model_folder import BUNDLED, ModelFolder
+    from tureen.formats.pairs import evenly
 
     folder, sets = ModelFolder(arguments.model or BUNDLED), {}
     for name, path in map(_named, arguments.sets):

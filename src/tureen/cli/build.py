@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from tureen.cli.corpus_options import workers_of
+from tureen.corpus.parallel import usable_cores
 from tureen.errors import require_extra
 from tureen.translation.settings import DEVICES
 
@@ -16,6 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="DIR", required=True, help="the build's folder"
     )
     parser.add_argument("--device", choices=DEVICES, help="default: cuda if there is a GPU")
+    workers = parser.add_argument_group("workers for corpus stages").add_mutually_exclusive_group()
+    workers.add_argument(
+        "--processes", type=int, default=usable_cores(), metavar="N", help="default: one a core"
+    )
+    workers.add_argument("--scheduler", metavar="ADDRESS", help="a Dask cluster")
     parser.add_argument(
         "--only",
         action="append",
@@ -26,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    require_extra("train", "torch", "huggingface_hub")
+    require_extra("train", "torch", "huggingface_hub", "matplotlib", "tensorboard")
     from tureen.recipes.build import build
     from tureen.recipes.recipe import read_recipe
 
@@ -35,5 +42,6 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.output,
         data=arguments.data,
         device=arguments.device,
+        workers=workers_of(arguments),
         only=arguments.only,
     )

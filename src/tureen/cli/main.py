@@ -19,8 +19,11 @@ COMMANDS = {
     "fuse": "Fuse scored candidates with Candidate Soups.",
     "combine": "Build one better output from several systems' outputs.",
     "tune": "Learn the method and weights that `combine` uses.",
+    "filter": "Keep the good pairs of a corpus, and say why the others go.",
+    "select": "Pick the part of a corpus that is most like your own text.",
     "score": "Score translations with BLEU, chrF and TER.",
     "bench": "Measure speed and quality beside CTranslate2.",
+    "adapt": "Fine-tune a model on your own pairs, in minutes.",
     "build": "Run a recipe, from raw corpora to a model folder.",
 }
 

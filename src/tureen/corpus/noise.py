@@ -1,4 +1,4 @@
-"""Makes clean pairs look like chat: sentinels for protected spans, new numbers, and sloppy typing."""
+"""Makes clean pairs look like chat: sentinels for protected spans, new numbers, sloppy typing."""
 
 import re
 from dataclasses import dataclass

@@ -26,6 +26,8 @@ class Tree:
         self._stack = stack
         self._shortlist = shortlist
         self._paths: list[list[int]] = []  # each node's ancestors and itself
+        self._tokens: dict[int, int] = {ABOVE_ROOT: START}
+        self.ending: dict[tuple[int, int], int] = {}  # the latest node that ends in two tokens
         self.child: dict[tuple[int, int], int] = {}  # by parent and token
         self.logprobs: list[Logprobs] = []  # of the token after each node
         self.best: list[int] = []  # the likeliest of those
@@ -38,9 +40,10 @@ class Tree:
         for node, tokens in [(ABOVE_ROOT, [START]), *branches]:
             for token in tokens:
                 if (node, token) not in self.child:
-                    self.child[node, token] = len(self._paths)
+                    added = self.child[node, token] = len(self._paths)
+                    self._tokens[added], self.ending[self._tokens[node], token] = token, added
                     above = [] if node == ABOVE_ROOT else self._paths[node]
-                    self._paths.append([*above, len(self._paths)])
+                    self._paths.append([*above, added])
                     new.append(token)
                 node = self.child[node, token]
         if new:

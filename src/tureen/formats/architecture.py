@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tureen.errors import InputError
 from tureen.formats.schema import require_positive
 
+STACKS = ("encoder", "decoder", "drafter", "rescorer")
 NORM_EPSILON = 1e-6
 POSITION_BUCKETS = 32
 MAX_DISTANCE = 128  # tokens further apart than this look alike
@@ -46,8 +47,7 @@ class Architecture:
 
     @property
     def stacks(self) -> dict[str, StackShape]:
-        names = ("encoder", "decoder", "drafter", "rescorer")
-        return {name: shape for name in names if (shape := getattr(self, name))}
+        return {name: shape for name in STACKS if (shape := getattr(self, name))}
 
 
 def is_causal(stack: str) -> bool:

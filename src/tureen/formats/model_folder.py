@@ -25,6 +25,7 @@ BUNDLED = Path(__file__).resolve().parents[1] / "model"
 CONFIG = "tureen.json"
 SUBWORDS = "subwords.model"
 CARD = "README.md"
+DECODERS = ("single", "npd", "soups", "checked", "greedy", "beam")
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -40,6 +41,7 @@ class Decoding:
     trust: float = 1.0  # `checked` leaves a draft unscored if its probability is above this
 
     def __post_init__(self) -> None:
+        schema.require_choice(self, "decoder", *DECODERS)
         schema.require_positive(self, "candidates")
         schema.require_share(self, "trust")
 
@@ -72,11 +74,14 @@ class ModelFolder:
 
     def arrays(self, part: str) -> Arrays:
         """The arrays of one part: `embedding`, a stack's name, or `lexicon`."""
-        data = self._read(_file_name(part))
+        path = self.path / _file_name(part)
         try:
-            return safetensors.numpy.load(data)
+            arrays = safetensors.numpy.load(self._read(path.name))
         except safetensors.SafetensorError as error:
-            raise ModelError(f"{self.path / _file_name(part)}: unreadable: {error}") from None
+            raise ModelError(f"{path}: unreadable: {error}") from None
+        if not _fits(self.config.architecture, part, arrays):
+            raise ModelError(f"{path}: does not fit the config in {CONFIG}")
+        return arrays
 
     def _read(self, name: str) -> bytes:
         path = self.path / name
@@ -91,12 +96,17 @@ class ModelFolder:
         return data
 
 
+def require_room(path: Path) -> None:
+    """A model may replace another model or an empty folder, and nothing else."""
+    if path.exists() and not is_model_folder(path) and (path.is_file() or any(path.iterdir())):
+        raise InputError(f"{path}: exists and is not a model; choose another folder")
+
+
 def write_model_folder(
     path: Path, config: ModelConfig, subwords: bytes, parts: Mapping[str, Arrays], card: str = ""
 ) -> None:
     """Write a folder that appears only once it is complete, in place of any model at `path`."""
-    if path.exists() and not is_model_folder(path) and any(path.iterdir()):
-        raise InputError(f"{path}: holds files that are not a model; choose another folder")
+    require_room(path)
     files = {SUBWORDS: subwords}
     for part, arrays in parts.items():
         in_row_order = {name: np.asarray(array, order="C") for name, array in arrays.items()}
@@ -107,6 +117,7 @@ def write_model_folder(
     if card:
         files[CARD] = card.encode()
 
+    path = path.resolve()
     new, old = (path.with_name(f".{path.name}.{age}") for age in ("new", "old"))
     for leftover in (new, old):
         shutil.rmtree(leftover, ignore_errors=True)
@@ -127,6 +138,17 @@ def dequantized(arrays: Arrays, name: str) -> NDArray[np.float32]:
     # A layer's int8 matrix is stored [inputs, outputs], as ONNX Runtime takes it.
     rows = weight.T if name.removesuffix("weight") + "input_peak" in arrays else weight
     return rows * arrays[f"{name}_scale"][:, None]
+
+
+def _fits(architecture: Architecture, part: str, arrays: Arrays) -> bool:
+    """Checksums vouch for the weights, but the config may have been edited."""
+    if part == "embedding":
+        return arrays["weight"].shape == (architecture.vocabulary, architecture.width)
+    if not (shape := architecture.stacks.get(part)):
+        return True
+    sizes = [a.size for name, a in arrays.items() if name.endswith("feed_forward.expand.weight")]
+    expected = [architecture.width * shape.feed_forward] * shape.layers
+    return sizes == expected and arrays["positions"].shape[1] == architecture.heads
 
 
 def _file_name(part: str) -> str:

@@ -1,10 +1,12 @@
 """Sentence pairs and one-language text, as training and benchmarks read them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tureen.formats.files import open_output, read_lines
+
+T = TypeVar("T")
 
 
 class Pair(NamedTuple):
@@ -21,6 +23,20 @@ class Pair(NamedTuple):
 
     def reversed(self) -> "Pair":
         return Pair(self.target_language, self.source_language, self.target, self.source)
+
+
+def by_direction(pairs: Iterable[Pair]) -> dict[tuple[str, str], list[Pair]]:
+    """Keyed by source and target language, in the order in which the directions first occur."""
+    groups: dict[tuple[str, str], list[Pair]] = {}
+    for pair in pairs:
+        groups.setdefault((pair.source_language, pair.target_language), []).append(pair)
+    return groups
+
+
+def evenly(items: Sequence[T], count: int) -> list[T]:
+    """`count` items spread over a corpus, or all of them."""
+    count = min(count, len(items))
+    return [items[number * len(items) // count] for number in range(count)]
 
 
 def write_pairs(path: Path, pairs: Iterable[Pair]) -> int:

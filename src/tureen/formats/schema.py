@@ -57,6 +57,11 @@ def require_share(settings: object, *names: str) -> None:
             raise InputError(f"{name} must be from 0 to 1, got {getattr(settings, name)}")
 
 
+def require_choice(settings: object, name: str, *choices: str) -> None:
+    if (value := getattr(settings, name)) not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, got {value!r}")
+
+
 def _value(hint: Any, data: object, place: str) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is UnionType:  # only `X | None` occurs

@@ -22,9 +22,16 @@ _SAMPLED_TOKENS = 8  # a sample is drawn from the likeliest few, as the long tai
 
 @torch.inference_mode()
 def translate_all(
-    network: Network, sources: list[list[int]], stack: str = "decoder", *, sample: bool = False
+    network: Network,
+    sources: list[list[int]],
+    stack: str = "decoder",
+    *,
+    draws: torch.Generator | None = None,
 ) -> list[list[int] | None]:
-    """Each source's translation without its end marker, or None where that never came."""
+    """Each source's translation without its end marker, or None where that never came.
+
+    With `draws` each token is sampled; without, it is the likeliest.
+    """
     outputs: list[list[int] | None] = [None] * len(sources)
     for batch in _batches(sources, _BATCH_TOKENS[network.device.type]):
         source = padded([sources[index] for index in batch]).to(network.device)
@@ -32,7 +39,7 @@ def translate_all(
             if stack == "drafter":
                 found = _best_paths(network, source)
             else:
-                found = _step_by_step(network, stack, source, sample)
+                found = _step_by_step(network, stack, source, draws)
             for index, output in zip(batch, found, strict=True):
                 outputs[index] = output
     return outputs
@@ -60,7 +67,7 @@ def _best_paths(network: Network, source: Tensor) -> Iterator[list[int] | None]:
 
 
 def _step_by_step(
-    network: Network, name: str, source: Tensor, sample: bool
+    network: Network, name: str, source: Tensor, draws: torch.Generator | None
 ) -> Iterator[list[int] | None]:
     stack, device = network.stack(name), source.device
     encoded = network.encode(source)
@@ -78,7 +85,7 @@ def _step_by_step(
         states = stack(network.embedding(tokens[:, None]), step_bias, memory, cache)
         logits = F.linear(states[:, 0], output_layer)
         logits[:, START] = logits[:, UNKNOWN] = -torch.inf
-        tokens = _sampled(logits) if sample else logits.argmax(-1)
+        tokens = _sampled(logits, draws) if draws else logits.argmax(-1)
         outputs[rows, step] = tokens
         going &= tokens != END
         if (left := int(going.sum())) == 0:
@@ -92,9 +99,9 @@ def _step_by_step(
         yield output[: output.index(END)] if END in output else None
 
 
-def _sampled(logits: Tensor) -> Tensor:
+def _sampled(logits: Tensor, draws: torch.Generator) -> Tensor:
     best, tokens = logits.topk(_SAMPLED_TOKENS)
-    return tokens.gather(1, torch.multinomial(best.float().softmax(-1), 1))[:, 0]
+    return tokens.gather(1, torch.multinomial(best.float().softmax(-1), 1, generator=draws))[:, 0]
 
 
 def _select(layers: list[KeysValues], rows: Tensor) -> list[KeysValues]:

@@ -96,9 +96,9 @@ def computes_bfloat16(device: torch.device) -> bool:
 
 
 @contextmanager
-def mixed_precision(device: torch.device) -> Iterator[None]:
+def mixed_precision(device: torch.device, *, enabled: bool = True) -> Iterator[None]:
     # cuDNN's attention is left out: it compiles a kernel for each new shape of batch.
     kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-    enabled = computes_bfloat16(device)
+    enabled = enabled and computes_bfloat16(device)
     with torch.autocast(device.type, torch.bfloat16, enabled=enabled), sdpa_kernel(kernels):
         yield

@@ -12,11 +12,14 @@ from typing import Any
 
 import torch
 
+from tureen.corpus.parallel import HERE, Workers
 from tureen.errors import InputError
 from tureen.formats.files import open_output
 from tureen.formats.schema import suggestion
 from tureen.recipes.recipe import Recipe
-from tureen.recipes.workspace import Stage, Workspace
+from tureen.recipes.report import write_report
+from tureen.recipes.workspace import Stage, Summary, Workspace, in_words
+from tureen.training import team
 
 _RECORD = "stage.json"
 
@@ -27,6 +30,7 @@ def build(
     *,
     data: Path | None = None,
     device: str | None = None,
+    workers: Workers = HERE,
     only: Collection[str] = (),
 ) -> None:
     """With `only`, just those stages run, on the others' output as it stands."""
@@ -34,52 +38,75 @@ def build(
         if name not in recipe.stages:
             hint = suggestion(name, list(recipe.stages))
             raise InputError(f"{recipe.path}: there is no stage {name!r}{hint}")
-    if device == "cuda" and not torch.cuda.is_available():
-        raise InputError("--device cuda: PyTorch finds no GPU")
     workspace = Workspace(
         folder=folder,
         recipe_folder=recipe.path.parent,
         data=data or recipe.path.parent,
         languages=recipe.languages,
-        device=device or ("cuda" if torch.cuda.is_available() else "cpu"),
+        device=choose_device(device),
+        threads=torch.get_num_threads(),
+        workers=workers,
     )
     stages = [stage for stage in recipe.stages.values() if not only or stage.name in only]
     for stage in stages:
         for path in map(workspace.input_file, stage.input_files()):
             if not path.is_file():
                 raise InputError(f"{recipe.path}: stage.{stage.name}: there is no file {path}")
-    for stage in stages:
-        _run(stage, workspace)
-    summaries = {name: _record(workspace, name).get("summary") for name in recipe.stages}
-    _write(folder / "report.json", {"stages": summaries})
+    with team.joined(workspace.device):
+        for stage in stages:
+            wanted = team.leads() and _prepare(stage, workspace)
+            if team.from_leader(wanted) and (team.leads() or stage.takes_team):
+                _run(stage, workspace)
+        if team.leads():
+            records = {name: _record(workspace, name) for name in recipe.stages}
+            finished = {name: r["summary"] for name, r in records.items() if "summary" in r}
+            write_report(folder, recipe.path.name, finished)
 
 
-def _run(stage: Stage, workspace: Workspace) -> None:
-    folder = workspace.stage_folder(stage.name)
+def choose_device(wanted: str | None) -> str:
+    if wanted == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device cuda: PyTorch finds no GPU")
+    return wanted or ("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def _prepare(stage: Stage, workspace: Workspace) -> bool:
+    """Whether the stage has work to do. Clears what it made from other settings or inputs."""
+    folder, record = workspace.stage_folder(stage.name), _record(workspace, stage.name)
     fingerprint = _fingerprint(stage, workspace)
-    record = _record(workspace, stage.name)
     if record.get("fingerprint") != fingerprint:
         if record:
             shutil.rmtree(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        _write(folder / _RECORD, {"fingerprint": fingerprint})
-    elif "summary" in record and stage.is_intact(workspace):
+    elif "summary" in record and workspace.output_path(stage.name, stage.makes).exists():
         print(f"{stage.name}: up to date", file=sys.stderr)
-        return
+        return False
+    folder.mkdir(parents=True, exist_ok=True)
+    _write_record(workspace, stage.name, {"fingerprint": fingerprint})
     print(f"{stage.name}: running", file=sys.stderr)
+    return True
+
+
+def _run(stage: Stage, workspace: Workspace) -> None:
     started = time.monotonic()
     try:
-        summary = stage.run(workspace)
+        summary: Summary = stage.run(workspace)
     except InputError as error:
         raise InputError(f"stage.{stage.name}: {error}") from None
-    summary["seconds"] = round(time.monotonic() - started)
-    _write(folder / _RECORD, {"fingerprint": fingerprint, "summary": summary})
-    counts = (f"{value:,} {key}" for key, value in summary.items() if not isinstance(value, list))
-    print(f"{stage.name}: {', '.join(counts)}", file=sys.stderr)
+    if team.leads():
+        summary["seconds"] = round(time.monotonic() - started)
+        _write_record(workspace, stage.name, _record(workspace, stage.name) | {"summary": summary})
+        for path in workspace.stage_folder(stage.name).glob(stage.leftovers):
+            path.unlink()
+        print(f"{stage.name}: {in_words(summary)}", file=sys.stderr)
 
 
 def _fingerprint(stage: Stage, workspace: Workspace) -> str:
-    inputs: list[Any] = [workspace.languages, type(stage).__name__, dataclasses.asdict(stage)]
+    # Defaults are left out, so that a setting added later makes no finished stage run again.
+    settings = {
+        field.name: getattr(stage, field.name)
+        for field in dataclasses.fields(stage)
+        if getattr(stage, field.name) != field.default
+    }
+    inputs: list[Any] = [workspace.languages, type(stage).__name__, settings]
     for name in stage.needs():
         record = _record(workspace, name)
         if "summary" not in record:
@@ -88,7 +115,7 @@ def _fingerprint(stage: Stage, workspace: Workspace) -> str:
     for path in map(workspace.input_file, stage.input_files()):
         with path.open("rb") as file:
             inputs.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(inputs, default=dataclasses.asdict).encode()).hexdigest()
 
 
 def _record(workspace: Workspace, stage: str) -> dict[str, Any]:
@@ -98,6 +125,6 @@ def _record(workspace: Workspace, stage: str) -> dict[str, Any]:
         return {}
 
 
-def _write(path: Path, content: dict[str, Any]) -> None:
-    with open_output(path) as output:
-        output.write(json.dumps(content, indent=2) + "\n")
+def _write_record(workspace: Workspace, stage: str, record: dict[str, Any]) -> None:
+    with open_output(workspace.stage_folder(stage) / _RECORD) as output:
+        output.write(json.dumps(record, indent=2) + "\n")

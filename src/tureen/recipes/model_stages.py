@@ -1,44 +1,76 @@
 """The stages that make models."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import torch
 
 from tureen.errors import InputError
-from tureen.formats.architecture import StackShape
+from tureen.formats.architecture import Architecture, StackShape
 from tureen.formats.files import read_text
-from tureen.formats.model_folder import Decoding
+from tureen.formats.model_folder import BUNDLED, Decoding, is_model_folder
 from tureen.nn.model import Model
 from tureen.recipes.workspace import Product, Stage, Summary, Workspace
+from tureen.training import team
 from tureen.training.batches import Share
 from tureen.training.export import export
+from tureen.training.fresh import fresh_model
 from tureen.training.growth import grown
-from tureen.training.loop import Schedule, train
+from tureen.training.loop import train
 from tureen.training.pretrained import from_t5
+from tureen.training.schedule import Schedule
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pretrained(Stage):
+class _Start(Stage):
     makes = "model"
-    checkpoint: str  # a hub id, or a Hugging Face folder
-    corpora: tuple[str, ...]  # the vocabulary is trimmed to the pieces that these use
+    corpora: tuple[str, ...]  # the text that the vocabulary must spell
 
     def needs(self) -> dict[str, Product]:
         return dict.fromkeys(self.corpora, "corpus")
 
-    def run(self, workspace: Workspace) -> Summary:
-        local = workspace.input_file(self.checkpoint)
-        texts = (text for p in workspace.pairs(*self.corpora) for text in (p.source, p.target))
-        model = from_t5(
-            str(local) if local.is_dir() else self.checkpoint, workspace.languages, texts
-        )
+    def texts(self, workspace: Workspace) -> Iterator[str]:
+        return (text for p in workspace.stream(*self.corpora) for text in (p.source, p.target))
+
+    def save(self, model: Model, workspace: Workspace) -> Summary:
         model.save(workspace.model_path(self.name))
         return {"pieces": len(model.subwords)}
 
 
 @dataclass(frozen=True, kw_only=True)
+class Pretrained(_Start):
+    checkpoint: str  # a T5 hub id or Hugging Face folder, a model folder, or "bundled"
+    corpora: tuple[str, ...] = ()
+
+    def run(self, workspace: Workspace) -> Summary:
+        local = BUNDLED if self.checkpoint == "bundled" else workspace.input_file(self.checkpoint)
+        if is_model_folder(local):
+            model = Model.load(local)
+            if not {*workspace.languages} <= {*model.config.languages}:
+                raise InputError(f"{local}: covers only {' and '.join(model.config.languages)}")
+            return self.save(model, workspace)
+        if not self.corpora:
+            raise InputError("corpora must name the text that T5's vocabulary is trimmed to")
+        name = str(local) if local.is_dir() else self.checkpoint
+        return self.save(from_t5(name, workspace.languages, self.texts(workspace)), workspace)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fresh(_Start):
+    architecture: Architecture
+    seed: int = 1
+
+    def run(self, workspace: Workspace) -> Summary:
+        torch.manual_seed(self.seed)
+        model = fresh_model(self.architecture, workspace.languages, self.texts(workspace))
+        return self.save(model, workspace)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Train(Stage, Schedule):
     makes = "model"
+    takes_team = True
+    leftovers = "*.safetensors"
     start: str
     mix: dict[str, float]  # each corpus's weight; "NAME:en-de" trains in that direction only
     dev: tuple[str, ...] = ()
@@ -49,6 +81,8 @@ class Train(Stage, Schedule):
         super().__post_init__()
         if not self.mix or min(self.mix.values()) <= 0:
             raise InputError("mix must give each of its corpora a weight above 0")
+        if self.average and not self.dev:
+            raise InputError("average needs dev, to tell the best states")
 
     def needs(self) -> dict[str, Product]:
         names = (*(entry.partition(":")[0] for entry in self.mix), *self.dev)
@@ -62,10 +96,9 @@ class Train(Stage, Schedule):
             model.network = grown(model.network, self.add_drafter, self.add_rescorer)
         shares = [self._share(workspace, entry, weight) for entry, weight in self.mix.items()]
         dev = {name: workspace.pairs(name) for name in self.dev}
-        checkpoint = workspace.stage_folder(self.name) / "checkpoint.safetensors"
-        progress = train(model, shares, self, dev, checkpoint)
-        model.save(workspace.model_path(self.name))
-        checkpoint.unlink(missing_ok=True)
+        progress = train(model, shares, self, dev, workspace.stage_folder(self.name))
+        if team.leads():
+            model.save(workspace.model_path(self.name))
         return {"steps": progress.step, "tokens": progress.tokens, "curve": progress.curve}
 
     @staticmethod
@@ -85,7 +118,7 @@ class Export(Stage):
     makes = "model folder"
     model: str
     corpora: tuple[str, ...]  # like the model's own output; they give shortlists and int8 scales
-    decoding: Decoding = Decoding()
+    decoding: Decoding = field(default_factory=Decoding)
     card: str | None = None  # a Markdown file
 
     def needs(self) -> dict[str, Product]:

@@ -8,18 +8,25 @@ from pathlib import Path
 from tureen.errors import InputError
 from tureen.formats import schema
 from tureen.formats.files import read_text
-from tureen.recipes.corpus_stages import HoldOut, Read, Translate, Vary
-from tureen.recipes.model_stages import Export, Pretrained, Train
+from tureen.recipes.corpus_stages import Filter, HoldOut, Read, Select, Toy
+from tureen.recipes.evaluation import Evaluate
+from tureen.recipes.model_stages import Export, Fresh, Pretrained, Train
+from tureen.recipes.synthetic_stages import Translate, Vary
 from tureen.recipes.workspace import HELD_OUT, Stage
 
 FORMAT = 1
 KINDS: dict[str, type[Stage]] = {
     "read": Read,
+    "toy": Toy,
+    "filter": Filter,
+    "select": Select,
+    "fresh": Fresh,
     "pretrained": Pretrained,
     "vary": Vary,
     "translate": Translate,
     "train": Train,
     "export": Export,
+    "evaluate": Evaluate,
 }
 
 

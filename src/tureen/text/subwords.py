@@ -8,6 +8,7 @@ from sentencepiece import SentencePieceProcessor
 START = 0  # begins a decoder's input, pads a batch, and is the drafter's blank
 END = 1
 UNKNOWN = 2
+SENTINELS = 20  # in a new model
 
 
 def sentinel_piece(index: int) -> str:
@@ -15,7 +16,7 @@ def sentinel_piece(index: int) -> str:
 
 
 def tag_piece(language: str, *, informal: bool = False) -> str:
-    """The piece that asks for a target language. Tags cannot be typed: text never encodes to one."""
+    """The piece that asks for a target language. Typed text never encodes to one."""
     return f"<2{language}:informal>" if informal else f"<2{language}>"
 
 

@@ -36,6 +36,18 @@ class Batch(NamedTuple):
     correction: Tensor  # [N], added to the logits: a sampled class stands for those left out
     labels: Tensor  # [B, T], the target as indices into `classes`
 
+    @property
+    def tokens(self) -> int:
+        return int((self.target != START).sum())
+
+    def parts(self, count: int) -> list["Batch"]:
+        """The rows dealt into `count` batches with the same softmax; fewer if rows run out."""
+        rows = [slice(first, None, count) for first in range(min(count, len(self.source)))]
+        return [
+            self._replace(source=self.source[r], target=self.target[r], labels=self.labels[r])
+            for r in rows
+        ]
+
 
 @dataclass(frozen=True)
 class Share:

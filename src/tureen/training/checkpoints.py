@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import safetensors.torch
 import torch
@@ -14,6 +14,17 @@ from tureen.formats.files import atomic_path
 from tureen.training.optimizer import Optimizer
 
 FORMAT = 1
+_FILE = "checkpoint.safetensors"
+
+
+class Point(TypedDict):
+    """One stack at one evaluation."""
+
+    step: int
+    tokens: int
+    stack: str
+    loss: float  # since the evaluation before
+    bleu: dict[str, float]  # by dev set and direction
 
 
 @dataclass
@@ -21,20 +32,20 @@ class Progress:
     step: int = 0
     tokens: int = 0
     seconds: float = 0.0  # spent on steps
-    curve: list[dict[str, Any]] = field(default_factory=list)  # one entry for each evaluation
+    curve: list[Point] = field(default_factory=list)
 
 
-def save_checkpoint(path: Path, optimizer: Optimizer, progress: Progress) -> None:
+def save_checkpoint(folder: Path, optimizer: Optimizer, progress: Progress) -> None:
     tensors = {name: tensor.detach() for name, tensor in _tensors(optimizer).items()}
     metadata = {"tureen_format": str(FORMAT), "progress": json.dumps(asdict(progress))}
-    with atomic_path(path) as temporary:
+    with atomic_path(folder / _FILE) as temporary:
         safetensors.torch.save_file(tensors, temporary, metadata)
 
 
 @torch.no_grad()
-def restore_checkpoint(path: Path, optimizer: Optimizer) -> Progress:
+def restore_checkpoint(folder: Path, optimizer: Optimizer) -> Progress:
     """Put the saved weights and optimiser state in place, if there are any."""
-    if not path.exists():
+    if not (path := folder / _FILE).exists():
         return Progress()
     try:
         with safe_open(path, "pt") as saved:

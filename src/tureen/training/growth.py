@@ -43,7 +43,7 @@ def _fit_drafter(network: Network) -> None:
 
 
 def _copy_decoder(network: Network) -> None:
-    """Start the rescorer from evenly spaced layers of the decoder, its first and last among them."""
+    """Start the rescorer from evenly spaced layers of the decoder, from its first to its last."""
     decoder, rescorer = network.decoder, network.rescorer
     picks = torch.linspace(0, len(decoder.layers) - 1, len(rescorer.layers)).round().int()
     for layer, pick in zip(rescorer.layers, picks.tolist(), strict=True):

@@ -12,6 +12,7 @@ from tureen.text.subwords import UNKNOWN, Subwords
 
 _COMMON = 256  # target pieces that every shortlist has
 _TRANSLATIONS = 48  # the most that one source piece adds
+_ADDED_TRANSLATIONS = 16
 _MIN_PROBABILITY = 0.001
 _ENOUGH = 150  # sentences; one whose pieces have all been seen this often teaches nothing new
 _MAX_LINKS = 60_000_000  # bounds the memory
@@ -42,6 +43,17 @@ def learn_lexicon(pairs: Sequence[Pair], subwords: Subwords, languages: Sequence
         )
         arrays[f"{language}.frequency"] = np.log(counts / counts.sum()).astype(np.float16)
     return arrays
+
+
+def widened(lexicon: Arrays, news: Arrays) -> Arrays:
+    """A lexicon with the likeliest entries of a smaller corpus's lexicon added."""
+    result = dict(lexicon)
+    for name, new in news.items():
+        if name.endswith(".common"):
+            result[name] = np.union1d(lexicon[name], new)
+        elif name.endswith(".translations"):
+            result[name] = np.hstack([lexicon[name], new[:, :_ADDED_TRANSLATIONS]])
+    return result
 
 
 def _counts(sentences: list[Tokens], size: int) -> NDArray[np.float64]:

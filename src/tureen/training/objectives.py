@@ -1,4 +1,4 @@
-"""The loss of each stack on one batch, in nats a target token, from one pass of the encoder.
+"""The loss of each stack on one batch, in nats, from one pass of the encoder.
 
 B: sentences, F: frames, T: target tokens, N: classes of the softmax, D: model width
 """
@@ -23,13 +23,12 @@ def losses(
     lengths = (batch.target != START).sum(1)
     batch = Batch(*(tensor.to(network.device, non_blocking=True) for tensor in batch))
     encoded = network.encode(batch.source)
-    totals = {
+    return {
         name: _ctc(network, encoded, batch, frames, lengths - 1, glancing)
         if name == "drafter"
         else _next_token(network, name, encoded, batch)
         for name in stacks
     }
-    return {name: total / int(lengths.sum()) for name, total in totals.items()}
 
 
 def _logprobs(network: Network, name: str, states: Tensor, batch: Batch) -> Tensor:

@@ -5,7 +5,7 @@ T5's weights differ a hundredfold in size, so a step is a share of its own weigh
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -19,8 +19,11 @@ _NEWTON_SCHULZ_STEPS = 5
 
 
 class Optimizer:
-    def __init__(self, network: nn.Module, rates: Mapping[str, float]) -> None:
-        """`rates` has the peak rate of each of the network's parts that is trained."""
+    def __init__(self, network: nn.Module, rates: Mapping[str, float], *, muon: bool) -> None:
+        """`rates` has the peak rate of each of the network's parts that is trained.
+
+        Without `muon` all weights get Adam, which learns less in a step but costs next to nothing.
+        """
         matrices = {id(m.weight) for m in network.modules() if isinstance(m, nn.Linear)}
         self.weights: dict[str, Tensor] = {}
         self.state: dict[str, Tensor] = {}  # saved in checkpoints, and restored in place
@@ -32,7 +35,7 @@ class Optimizer:
                 self.weights[name] = weight
                 self.state[f"{name}.size"] = rate * weight.detach().square().mean().sqrt()
                 self.state[f"{name}.mean"] = torch.zeros_like(weight)
-                if id(weight) in matrices:
+                if muon and id(weight) in matrices:
                     self._groups[tuple(weight.shape)].append(name)
                 else:
                     self._others.append(name)
@@ -47,9 +50,14 @@ class Optimizer:
         for weight in self.weights.values():
             weight.grad = None
 
-    def _gradients(self, names: list[str]) -> list[Tensor]:
-        weights = [self.weights[name] for name in names]
-        return [torch.zeros_like(w) if w.grad is None else w.grad for w in weights]
+    def gradients(self, names: Iterable[str] | None = None) -> list[Tensor]:
+        """Of some weights, or of all; zero for those that no loss has reached."""
+        gradients = []
+        for weight in map(self.weights.__getitem__, self.weights if names is None else names):
+            if weight.grad is None:
+                weight.grad = torch.zeros_like(weight)
+            gradients.append(weight.grad)
+        return gradients
 
     def _kept(self, names: list[str], kind: str) -> list[Tensor]:
         return [self.state[f"{name}.{kind}"] for name in names]
@@ -59,14 +67,14 @@ class Optimizer:
         torch._foreach_add_([self.weights[name] for name in names], directions, alpha=-schedule)
 
     def _muon(self, names: list[str]) -> list[Tensor]:
-        gradients, means = self._gradients(names), self._kept(names, "mean")
+        gradients, means = self.gradients(names), self._kept(names, "mean")
         torch._foreach_lerp_(means, gradients, 1 - _MOMENTUM)
         torch._foreach_lerp_(gradients, means, _MOMENTUM)  # Nesterov's look ahead
         return list(orthogonalized(torch.stack(gradients)).unbind())
 
     def _adam(self, names: list[str], number: int) -> list[Tensor]:
         first, second = _ADAM_BETAS
-        gradients = self._gradients(names)
+        gradients = self.gradients(names)
         means, squares = self._kept(names, "mean"), self._kept(names, "square")
         torch._foreach_lerp_(means, gradients, 1 - first)
         torch._foreach_lerp_(squares, list(torch._foreach_mul(gradients, gradients)), 1 - second)

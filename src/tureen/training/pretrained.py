@@ -17,9 +17,7 @@ from tureen.formats.architecture import Architecture, StackShape
 from tureen.formats.model_folder import ModelConfig
 from tureen.nn.model import Model
 from tureen.nn.network import Network
-from tureen.text.subwords import UNKNOWN, Subwords, sentinel_piece, tag_piece
-
-SENTINELS = 20
+from tureen.text.subwords import SENTINELS, UNKNOWN, Subwords, sentinel_piece, tag_piece
 
 _FILES = ("config.json", "model.safetensors", "spiece.model")
 _T5_NAMES = {"en": "English", "de": "German", "fr": "French", "ro": "Romanian"}

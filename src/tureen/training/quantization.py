@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tureen.formats.model_folder import Arrays
+from tureen.formats.model_folder import Arrays, ModelFolder
 from tureen.nn.model import Model
 from tureen.nn.network import Network
 
@@ -30,20 +30,27 @@ class _Channel:
 
 
 @torch.no_grad()
-def quantize(model: Model, batches: Iterable[tuple[Tensor, Tensor]]) -> dict[str, Arrays]:
-    """The model's parts in int8, calibrated on (source, target) batches. Rescales its weights."""
+def quantize(
+    model: Model, batches: Iterable[tuple[Tensor, Tensor]], earlier: ModelFolder | None = None
+) -> dict[str, Arrays]:
+    """The model's parts in int8, calibrated on (source, target) batches. Rescales its weights.
+
+    A model tuned from an `earlier` int8 one is smooth already, and its ranges only grow.
+    """
     network = model.network
     peaks = _peaks(network, batches)
-    for channel in _channels(network):
+    for channel in () if earlier else _channels(network):
         _smooth(channel, peaks)
     parts = model.parts()
     _to_int8(parts["embedding"], "weight")
-    for module_name, module in network.named_modules():
-        if isinstance(module, nn.Linear):
-            part, name = module_name.split(".", 1)
-            _to_int8(parts[part], f"{name}.weight")
-            parts[part][f"{name}.weight"] = parts[part][f"{name}.weight"].T
-            parts[part][f"{name}.input_peak"] = peaks[module].max().cpu().numpy()
+    for stack in network.architecture.stacks:
+        arrays, known = parts[stack], earlier.arrays(stack) if earlier else {}
+        for name, module in network.stack(stack).named_modules():
+            if isinstance(module, nn.Linear):
+                _to_int8(arrays, f"{name}.weight")
+                arrays[f"{name}.weight"] = arrays[f"{name}.weight"].T
+                peak = max(float(peaks[module].max()), known.get(f"{name}.input_peak", 0.0))
+                arrays[f"{name}.input_peak"] = np.array(peak, np.float32)
     return parts
 
 

@@ -14,9 +14,9 @@ from tureen.decoding.decoders import DRAFTING, Decoded, Decoder
 from tureen.decoding.fusion import Candidate
 from tureen.decoding.protocols import Backend, Source
 from tureen.decoding.shortlist import Shortlists
-from tureen.errors import InputError, require_extra
+from tureen.errors import InputError, ModelError, require_extra
 from tureen.formats.model_folder import Decoding, ModelFolder
-from tureen.text.subwords import UNKNOWN, Subwords
+from tureen.text.subwords import UNKNOWN, Subwords, tag_piece
 from tureen.translation.engine import Hypothesis, Request
 from tureen.translation.settings import Settings
 
@@ -33,6 +33,9 @@ class OwnEngine:
         folder = ModelFolder(path)
         config = folder.config
         self._subwords = subwords = Subwords(folder.subwords())
+        for language in config.languages:
+            if subwords.id_of(tag_piece(language)) == UNKNOWN:
+                raise ModelError(f"{path}: damaged: its subwords have no tag for {language!r}")
         self._threads = settings.threads
         self.directions = tuple(permutations(config.languages, 2))
         self.sentinels = subwords.sentinels

@@ -1,0 +1,129 @@
+import re
+from itertools import islice
+from random import Random
+
+import pytest
+import torch
+
+from tureen.corpus.address import address_of
+from tureen.corpus.held_out import HeldOut
+from tureen.corpus.noise import Noise
+from tureen.corpus.toy import toy_pairs
+from tureen.decoding.shortlist import Shortlists
+from tureen.formats.model_folder import ModelFolder
+from tureen.formats.pairs import Pair
+from tureen.nn.model import Model
+from tureen.text.subwords import Subwords
+from tureen.training.averaging import average_best, keep_if_best
+from tureen.training.batches import Mix, Share
+from tureen.training.checkpoints import Progress
+from tureen.training.lexicon import learn_lexicon
+from tureen.training.optimizer import orthogonalized
+from tureen.training.quantization import quantize
+
+
+@pytest.fixture
+def subwords(toy_model):
+    return Subwords(ModelFolder(toy_model).subwords())
+
+
+@pytest.fixture
+def mix(subwords):
+    return Mix(
+        shares=[Share(toy_pairs("dev"), 1, both_ways=True)],
+        subwords=subwords,
+        noise=Noise(),
+        batch_tokens=60,
+        max_subwords=64,
+        softmax_sample=0.5,
+        seed=1,
+    )
+
+
+def test_batches_follow_from_their_step_alone(mix):
+    for straight, resumed in zip(islice(mix.batches(), 14, 20), mix.batches(14), strict=False):
+        assert all(map(torch.equal, straight, resumed))
+        assert torch.equal(straight.classes[straight.labels], straight.target)
+
+
+def test_the_best_states_by_dev_bleu_are_averaged_and_not_the_latest(tmp_path):
+    progress, weights = Progress(), {"w": torch.zeros(1)}
+    for step, score in enumerate([10, 30, 40, 20], 1):
+        progress.step, weights["w"][0] = step, step
+        progress.curve.append({"step": step, "bleu": {"dev en-de": score}})
+        keep_if_best(tmp_path, weights, progress, 2)
+
+    average_best(tmp_path, weights, progress, 2)
+
+    assert weights["w"].item() == (2 + 3) / 2
+
+
+def test_muon_evens_out_singular_values():
+    torch.manual_seed(0)
+    uneven = torch.randn(1, 32, 16) * torch.logspace(0, -1.5, 16)
+
+    values = torch.linalg.svdvals(orthogonalized(uneven))
+
+    assert values.max() / values.min() < 2.5
+
+
+@torch.no_grad()
+def test_smoothing_for_int8_leaves_the_function_as_it_was(toy_model, mix):
+    model, batch = Model.load(toy_model), next(mix.batches())
+
+    def states():
+        network = model.network
+        encoded = network.encode(batch.source)
+        return network.decode("decoder", encoded, batch.target), network.drafter(
+            *network.frames(encoded)
+        )
+
+    before = states()
+    quantize(model, [(batch.source, batch.target)])
+
+    torch.testing.assert_close(states(), before, atol=1e-3, rtol=1e-3)
+
+
+def test_a_shortlist_is_short_and_holds_an_unseen_sentences_translation(subwords, monkeypatch):
+    monkeypatch.setattr("tureen.training.lexicon._COMMON", 5)
+
+    lexicon = learn_lexicon(toy_pairs("train"), subwords, ["en", "de"])
+
+    shortlists = Shortlists(lexicon, "de", len(subwords))
+    for pair in toy_pairs("test"):
+        shortlist = shortlists.for_source(subwords.encode_source(pair.source, "de"))
+        assert set(subwords.encode(pair.target)) <= set(shortlist.tolist())
+    assert len(shortlists.for_source(subwords.encode_source("Anna", "de"))) < len(subwords) / 2
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_noise_keeps_both_sides_numbers_and_sentinels_alike(seed):
+    noise = Noise(sentinels=0.5, inserts=0.5, numbers=1, lower_case=0.3, typos=0.5)
+    pair = "Hi Anna, order 48213 costs 59 euros.", "Hallo Anna, Bestellung 48213 kostet 59 Euro."
+
+    source, target = noise.apply(*pair, Random(seed), sentinels=20)
+
+    marks = [sorted(re.findall(r"<extra_id_\d+>|\d+", text)) for text in (source, target)]
+    assert marks[0] == marks[1]
+
+
+@pytest.mark.parametrize(
+    ("english", "german", "address"),
+    [
+        ("Can you wait?", "Können Sie warten?", "formal"),
+        ("Can you wait?", "Kannst du warten?", "informal"),
+        ("Can you wait?", "Könnt ihr warten?", "plural"),
+        ("Wait a moment.", "Warte einen Moment.", "informal"),
+        ("They are waiting.", "Sie warten.", "none"),
+    ],
+)
+def test_the_form_of_address(english, german, address):
+    assert address_of(english, german) == address
+
+
+def test_a_held_out_sentence_is_known_on_either_side_however_it_is_typed():
+    held_out = HeldOut()
+    held_out.add("Where is my new parcel? It is late.", "en")
+
+    assert held_out.touches(Pair("de", "en", "Wo ist mein Paket?", "where is my new parcel"))
+    assert not held_out.touches(Pair("en", "de", "Where is my coat?", "Wo ist mein Mantel?"))
