@@ -81,7 +81,10 @@ def test_the_onnx_package_reads_our_bytes(toy_model):
 
     graph = StackGraph(folder.config.architecture, "encoder", arrays, "int8", slots=3).encoder()
 
-    model = onnx.load_from_string(graph)
+    model = onnx.load_from_string(graph.serialized())
     assert (len(model.graph.input), len(model.graph.output)) == (3 * 2, 3)
-    constants = [onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer]
-    assert any(np.array_equal(c, arrays["layers.1.attention.key.weight"]) for c in constants)
+    tensors = {tensor.name: tensor for tensor in model.graph.initializer}
+    assert graph.weights
+    assert all(tuple(tensors[name].dims) == array.shape for name, array in graph.weights.items())
+    inline = [onnx.numpy_helper.to_array(t) for n, t in tensors.items() if n not in graph.weights]
+    assert any(np.array_equal(values, arrays["norm.weight"]) for values in inline)

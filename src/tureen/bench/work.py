@@ -94,7 +94,7 @@ def _product_ms(rows: int, size: int, matrices: int) -> float:
     for _ in range(matrices):
         weights: Any = random.integers(127, size=(size, size), dtype=integer_arithmetic())
         graph.output(graph.op("MatMulInteger", name, graph.constant(weights)), np.int32)
-    session, feed = start_session(graph.serialized()), {name: np.ones((rows, size), np.uint8)}
+    session, feed = start_session(graph), {name: np.ones((rows, size), np.uint8)}
     times = []
     for _ in range(_TRIES):
         started = time.perf_counter()

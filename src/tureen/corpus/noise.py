@@ -71,7 +71,7 @@ def _mark_shared_words(source: str, target: str, random: Random) -> tuple[str, s
     """Replace, or now and then enclose, names, loan words and numbers that both sides have once."""
     sides = [list(_WORD.finditer(text)) for text in (source, target)]
     spellings = [[match[0].lower() for match in side] for side in sides]
-    chosen = {}
+    chosen: dict[str, int] = {}
     for match, word in zip(sides[0], spellings[0], strict=True):
         if spellings[0].count(word) == spellings[1].count(word) == 1 and random.random() < 0.7:
             other = sides[1][spellings[1].index(word)]

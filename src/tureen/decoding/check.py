@@ -63,9 +63,8 @@ class _Guide:
         while len(guess) < count + 2:
             place = min(place, len(self.draft) - 1)
             node = self.tree.ending.get((guess[-2], guess[-1]))
-            token, place = (
-                (self.draft[place], place + 1) if node is None else self.step(node, place)
-            )
+            token, after = (self.draft[place], place) if node is None else self.step(node, place)
+            place = max(after, place + 1)  # a new token most often replaces the drafted one
             if token == END:
                 break
             guess.append(token)

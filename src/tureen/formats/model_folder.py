@@ -13,12 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from tureen.errors import InputError, ModelError
 from tureen.formats import schema
-from tureen.formats.architecture import Architecture
+from tureen.formats.architecture import STACKS, Architecture
 
 FORMAT = 1
 BUNDLED = Path(__file__).resolve().parents[1] / "model"
@@ -26,6 +25,8 @@ CONFIG = "tureen.json"
 SUBWORDS = "subwords.model"
 CARD = "README.md"
 DECODERS = ("single", "npd", "soups", "checked", "greedy", "beam")
+
+_TYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U16": "<u2"}
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -67,7 +68,7 @@ class ModelFolder:
         self.config = _read_config(path / CONFIG)
 
     def subwords(self) -> bytes:
-        return self._read(SUBWORDS)
+        return self._read(SUBWORDS).tobytes()
 
     def has(self, part: str) -> bool:
         return _file_name(part) in self.config.checksums
@@ -76,22 +77,28 @@ class ModelFolder:
         """The arrays of one part: `embedding`, a stack's name, or `lexicon`."""
         path = self.path / _file_name(part)
         try:
-            arrays = safetensors.numpy.load(self._read(path.name))
-        except safetensors.SafetensorError as error:
-            raise ModelError(f"{path}: unreadable: {error}") from None
+            arrays = _views(self._read(path.name))
+        except (ValueError, KeyError, TypeError) as error:
+            raise ModelError(f"{path}: not a safetensors file of weights: {error}") from None
         if not _fits(self.config.architecture, part, arrays):
             raise ModelError(f"{path}: does not fit the config in {CONFIG}")
         return arrays
 
-    def _read(self, name: str) -> bytes:
+    def _read(self, name: str) -> NDArray[np.uint8]:
         path = self.path / name
         if name not in self.config.checksums:
             raise ModelError(f"{self.path / CONFIG}: damaged: it does not list {name}")
         try:
-            data = path.read_bytes()
+            # Stacks are mapped, which is faster: they are only read to build a graph.
+            mapped = path.stem in STACKS and path.stat().st_size > 0
+            data = (
+                np.asarray(np.memmap(path, mode="c"))
+                if mapped
+                else np.frombuffer(path.read_bytes(), np.uint8)
+            )
         except OSError as error:
             raise ModelError(f"{path}: cannot read the model: {error.strerror}") from None
-        if zlib.crc32(data) != self.config.checksums[name]:
+        if zlib.crc32(data.data) != self.config.checksums[name]:
             raise ModelError(f"{path}: damaged (wrong checksum); copy or install the model again")
         return data
 
@@ -106,6 +113,8 @@ def write_model_folder(
     path: Path, config: ModelConfig, subwords: bytes, parts: Mapping[str, Arrays], card: str = ""
 ) -> None:
     """Write a folder that appears only once it is complete, in place of any model at `path`."""
+    import safetensors.numpy
+
     require_room(path)
     files = {SUBWORDS: subwords}
     for part, arrays in parts.items():
@@ -138,6 +147,18 @@ def dequantized(arrays: Arrays, name: str) -> NDArray[np.float32]:
     # A layer's int8 matrix is stored [inputs, outputs], as ONNX Runtime takes it.
     rows = weight.T if name.removesuffix("weight") + "input_peak" in arrays else weight
     return rows * arrays[f"{name}_scale"][:, None]
+
+
+def _views(data: NDArray[np.uint8]) -> Arrays:
+    """The arrays of a safetensors file. Its own library would copy them, which slows start-up."""
+    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
+    arrays = {}
+    for name, entry in json.loads(data[8:start].tobytes()).items():
+        if name != "__metadata__":
+            first, end = entry["data_offsets"]
+            values = data[start + first : start + end].view(_TYPES[entry["dtype"]])
+            arrays[name] = values.reshape(entry["shape"])
+    return arrays
 
 
 def _fits(architecture: Architecture, part: str, arrays: Arrays) -> bool:

@@ -32,7 +32,7 @@ class Model:
             arrays = folder.arrays(part)
             try:
                 weights = {name: dequantized(arrays, name) for name in module.state_dict()}
-                module.load_state_dict({name: torch.from_numpy(w) for name, w in weights.items()})
+                module.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
             except (KeyError, RuntimeError):
                 raise ModelError(f"{path}: damaged: the {part} does not fit the config") from None
         return cls(folder.config, Subwords(folder.subwords()), network.to(device).eval())

@@ -55,13 +55,13 @@ class StackGraph:
         self._lengths = ""  # how many of the rows each slot has
         self._outputs: list[Sequence[str]] = []
 
-    def encoder(self) -> bytes:
+    def encoder(self) -> Graph:
         """Embedded tokens [1, T, D], bias [1, H, T, T] -> the encoded source [1, T, D]."""
         states, biases = self._inputs(2)
         self._outputs.append(self._split(self._stack(self._join(states), biases)))
         return self._finish()
 
-    def drafter(self) -> bytes:
+    def drafter(self) -> Graph:
         """The encoded source, the frames' bias, words [N, D] -> log-probabilities [frames, N]."""
         encoded, biases, words = self._inputs(3)
         rows = self._rows(self._join(encoded), "upsample")
@@ -72,7 +72,7 @@ class StackGraph:
         self._predict(self._stack(frames, biases), words)
         return self._finish()
 
-    def memory(self) -> bytes:
+    def memory(self) -> Graph:
         """The encoded source -> each layer's keys and values [1, H, S, D / H]."""
         (encoded,) = self._inputs(1)
         rows = self._rows(self._join(encoded), "layers.0.cross.key")
@@ -81,7 +81,7 @@ class StackGraph:
             self._outputs.append([self._by_head(slot) for slot in slots])
         return self._finish()
 
-    def scorer(self) -> bytes:
+    def scorer(self) -> Graph:
         """Embedded tokens, bias [1, H, T, P + T], words, the memory, the past (shaped like the
         memory) -> the new past, log-probabilities [T, N]."""
         states, biases, words, *cached = self._inputs(3 + 4 * len(self._layers))
@@ -191,11 +191,11 @@ class StackGraph:
         slots = [[self._graph.input() for _ in range(count)] for _ in range(self._slots)]
         return [list(port) for port in zip(*slots, strict=True)]
 
-    def _finish(self) -> bytes:
+    def _finish(self) -> Graph:
         for slot in zip(*self._outputs, strict=True):
             for value in slot:
                 self._graph.output(value)
-        return self._graph.serialized()
+        return self._graph
 
     def _join(self, slots: list[str]) -> str:
         if len(slots) == 1:

@@ -13,17 +13,20 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 _IR_VERSION = 10
+_EXTERNAL = 1
+_MAX_INLINE_BYTES = 4096
 _OPSETS = {"": 21, "com.microsoft": 1}
 _ELEMENT_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
 
 Attribute = int | float | Sequence[int]
-Chunks = list[Any]  # pieces of bytes that are joined once, as the weights are large
+Chunks = list[bytes]
 
 
 class Graph:
     def __init__(self) -> None:
         self._fields: Chunks = _text(2, "tureen")
         self._count = 0
+        self.weights: dict[str, NDArray[Any]] = {}  # named in the bytes, and handed over uncopied
 
     def input(self, dtype: DTypeLike = np.float32) -> str:
         name = self._new_name()
@@ -35,10 +38,14 @@ class Graph:
 
     def constant(self, array: NDArray[Any] | np.generic) -> str:
         name = self._new_name()
-        data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
         tensor = [chunk for size in array.shape for chunk in _number(1, size)]
         tensor += _number(2, _ELEMENT_TYPES[array.dtype.name]) + _text(8, name)
-        self._fields += _message(5, tensor + _message(9, [data]))
+        if array.nbytes <= _MAX_INLINE_BYTES:
+            tensor += _message(9, [array.tobytes()])
+        else:
+            self.weights[name] = np.ascontiguousarray(array)
+            tensor += _message(13, _text(1, "location") + _text(2, name)) + _number(14, _EXTERNAL)
+        self._fields += _message(5, tensor)
         return name
 
     def op(self, kind: str, *inputs: str, **attributes: Attribute) -> str:

@@ -1,6 +1,7 @@
 """Starts ONNX Runtime sessions, and finds out which arithmetic the machine does right."""
 
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -9,7 +10,7 @@ from tureen.errors import InputError
 from tureen.runtime.graphs import Arithmetic
 from tureen.runtime.onnx_graph import Graph
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 
@@ -22,7 +23,7 @@ def require_device(device: str) -> None:
         )
 
 
-def start_session(graph: bytes, device: str = "cpu") -> Session:
+def start_session(graph: Graph, device: str = "cpu") -> Session:
     """A session on one thread: sentences are too short to share, so threads take one each."""
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
@@ -31,7 +32,12 @@ def start_session(graph: bytes, device: str = "cpu") -> Session:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False
     options.log_severity_level = 3
-    return Session(graph, options, providers=[_PROVIDERS[device]])
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in graph.weights.values()]
+    if values:
+        options.add_external_initializers(list(graph.weights), values)
+    session = Session(graph.serialized(), options, providers=[_PROVIDERS[device]])
+    session.borrowed = values  # it may go on reading them
+    return session
 
 
 @cache
@@ -43,5 +49,5 @@ def integer_arithmetic() -> Arithmetic:
     name = graph.input(np.uint8)
     graph.output(graph.op("MatMulInteger", name, weights), np.int32)
     rows = np.full((2, size), 255, np.uint8)
-    (product,) = start_session(graph.serialized()).run(None, {name: rows})
+    (product,) = start_session(graph).run(None, {name: rows})
     return "int8" if (product == size * 255 * 127).all() else "uint8"

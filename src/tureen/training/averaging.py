@@ -33,7 +33,7 @@ def average_best(
 
 def best_steps(progress: Progress, count: int) -> list[int]:
     """By the mean over stacks, dev sets and directions; of equals, the later."""
-    scores = defaultdict(list)
+    scores: dict[int, list[float]] = defaultdict(list)
     for point in progress.curve:
         scores[point["step"]] += point["bleu"].values()
     return sorted(scores, key=lambda step: (mean(scores[step] or [0]), step), reverse=True)[:count]

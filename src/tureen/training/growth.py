@@ -36,9 +36,9 @@ def _fit_drafter(network: Network) -> None:
     """Random weights expect inputs of size 1; T5's encoder and embedding are far from that."""
     drafter = network.drafter
     encoded, embedded = _rms(network.encoder.norm.weight), _rms(network.embedding.weight)
-    drafter.upsample.weight /= encoded
-    drafter.norm.weight *= 2 / embedded
-    drafter.blank *= embedded
+    drafter.upsample.weight.div_(encoded)
+    drafter.norm.weight.mul_(2 / embedded)
+    drafter.blank.mul_(embedded)
     drafter.positions.copy_(network.encoder.positions)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import safetensors.torch
 import torch
-from sentencepiece import SentencePieceProcessor
+from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 from tureen.corpus.address import LANGUAGES_WITH_ADDRESS
 from tureen.errors import ModelError
@@ -73,8 +73,6 @@ def _trim(
     serialized: bytes, languages: Sequence[str], texts: Iterable[str]
 ) -> tuple[bytes, list[int]]:
     """The new subword model, and for each of its pieces the T5 embedding that it starts from."""
-    from sentencepiece import sentencepiece_model_pb2
-
     original = SentencePieceProcessor(model_proto=serialized)
     used = set(range(UNKNOWN + 1))
     missing: Counter[str] = Counter()
@@ -84,7 +82,8 @@ def _trim(
         if UNKNOWN in tokens:
             missing.update(c for c in text if c.isalpha() and original.piece_to_id(c) == UNKNOWN)
 
-    proto: Any = sentencepiece_model_pb2.ModelProto.FromString(serialized)
+    schema: Any = sentencepiece_model_pb2  # its classes are made at run time
+    proto = schema.ModelProto.FromString(serialized)
     old = list(proto.pieces)
     used.update(row for row, p in enumerate(old) if len(p.piece) == 1 and p.piece.isascii())
     kinds = proto.SentencePiece
