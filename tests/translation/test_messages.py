@@ -198,6 +198,12 @@ def test_an_output_with_the_wrong_form_of_address_gives_way(make_engine):
     assert translator.translate("Where are you?", "en", formality="informal").text == "Wo bist du?"
 
 
+def test_sie_at_the_start_is_formal_only_if_it_stands_for_you(make_engine):
+    engine = make_engine(lambda text: "Sie warten.", beam=["Du wartest."])
+    results = Translator(engine, formality="informal").translate_batch(["You wait.", "They wait."])
+    assert [result.text for result in results] == ["Du wartest.", "Sie warten."]
+
+
 def test_alternatives_are_distinct_checked_and_restored(make_engine):
     beam = ["Hallo <extra_id_0>", "Hallo", "Moin <extra_id_0>", "Servus <extra_id_0>"]
     translator = Translator(make_engine(beam=beam))

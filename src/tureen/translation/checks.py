@@ -26,6 +26,9 @@ _ADDRESS_FORMS = {
     "formal": re.compile(r"\b(?:[Dd](?:u|ich|ir|eine?[mnrs]?)|[Ee]u(?:ch|er|re[mnrs]?))\b"),
     "informal": re.compile(r"(?<=[\w,] )(?:Sie|Ihnen|Ihre?[mnrs]?)\b"),
 }
+_OPENS_FORMALLY = re.compile(r"(?:Sie|Ihnen|Ihre[mnrs]?|Ihr(?= [A-ZÄÖÜ]))\b")
+_YOU = re.compile(r"\byour?\b", re.IGNORECASE)
+_SHE_OR_THEY = re.compile(r"\b(?:she|her|they|their|it)\b", re.IGNORECASE)
 
 
 def sentinels_needed(text: str) -> int:
@@ -100,7 +103,14 @@ def with_text(request: Request, text: str) -> Request:
 
 
 def has_wrong_formality(request: Request, output: str) -> bool:
-    return request.target == "de" and bool(_ADDRESS_FORMS[request.formality].search(output))
+    if request.target != "de":
+        return False
+    if _ADDRESS_FORMS[request.formality].search(output):
+        return True
+    if request.formality == "formal" or not _OPENS_FORMALLY.match(output):
+        return False
+    # At the start of a sentence, Sie is also "she" and "they".
+    return bool(_YOU.search(request.text)) and not _SHE_OR_THEY.search(request.text)
 
 
 def _symbols(text: str) -> Counter[str]:
