@@ -32,7 +32,7 @@ def test_adapting_teaches_a_teams_wording_and_keeps_the_rest(adapt, tmp_path):
     ("flags", "words"),
     [
         ([], "has 1 different pairs; adapting needs 20"),
-        (["--to", "fr"], "translates between en and de"),
+        (["--to", "fr"], "translates en-de and de-en, not en-fr"),
         (["--minutes", "0"], "minutes must be more than 0"),
     ],
 )

@@ -84,10 +84,8 @@ def test_smoothing_for_int8_leaves_the_function_as_it_was(toy_model, mix):
     torch.testing.assert_close(states(), before, atol=1e-3, rtol=1e-3)
 
 
-def test_a_shortlist_is_short_and_holds_an_unseen_sentences_translation(subwords, monkeypatch):
-    monkeypatch.setattr("tureen.training.lexicon._COMMON", 5)
-
-    lexicon = learn_lexicon(toy_pairs("train"), subwords, ["en", "de"])
+def test_a_shortlist_is_short_and_holds_an_unseen_sentences_translation(subwords):
+    lexicon = learn_lexicon(toy_pairs("train"), subwords, ["en", "de"], common_pieces=5)
 
     shortlists = Shortlists(lexicon, "de", len(subwords))
     for pair in toy_pairs("test"):

@@ -120,8 +120,7 @@ class Systems:
             )
             return [subwords.decode(list(map(subwords.id_of, r.hypotheses[0]))) for r in results]
 
-        directions = [(a, b) for a in languages for b in languages if a != b]
-        return System(name, _by_sentence(translate), directions)
+        return System(name, _by_sentence(translate), self.folder.config.ways)
 
 
 def sentences_of(text: str, language: str) -> list[str]:

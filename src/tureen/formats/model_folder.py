@@ -9,6 +9,7 @@ import shutil
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -49,11 +50,24 @@ class Decoding:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelConfig:
-    languages: tuple[str, ...]  # it translates between any two of these
+    languages: tuple[str, ...]
+    directions: tuple[str, ...] = ()  # such as "en-ro"; if none is named, it translates every way
     architecture: Architecture
     max_subwords: int = 128
     decoding: Decoding = Decoding()
     checksums: dict[str, int] = field(default_factory=dict)  # the CRC-32 of each file
+
+    def __post_init__(self) -> None:
+        known = ["-".join(way) for way in permutations(self.languages, 2)]
+        for name in self.directions:
+            if name not in known:
+                raise InputError(f"unknown direction {name!r}{schema.suggestion(name, known)}")
+
+    @property
+    def ways(self) -> list[tuple[str, str]]:
+        """The (source, target) languages that it translates."""
+        ways = permutations(self.languages, 2)
+        return [way for way in ways if not self.directions or "-".join(way) in self.directions]
 
 
 def is_model_folder(path: Path) -> bool:

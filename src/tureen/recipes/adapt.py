@@ -50,25 +50,23 @@ class Adaptation:
 def adapt(job: Adaptation, output: Path) -> list[tuple[Scores, Scores]]:
     """Returns each direction's scores on held-out pairs, before and after."""
     start, device = ModelFolder(job.start), choose_device(job.device)
-    if job.languages[0] == job.languages[1] or not {*job.languages} <= {*start.config.languages}:
-        covered = " and ".join(start.config.languages)
-        raise LanguageError(
-            f"the model translates between {covered}, not {'-'.join(job.languages)}"
-        )
+    if job.languages not in start.config.ways:
+        covered = " and ".join(map("-".join, start.config.ways))
+        raise LanguageError(f"the model translates {covered}, not {'-'.join(job.languages)}")
     require_room(output)
     if output.resolve() == job.start.resolve():
         raise InputError(f"{output}: is the starting model; choose another folder")
-    pairs, dev = _split(job.pairs, list(read_corpus(job.pairs, job.languages)))
+    ways, found = start.config.ways, read_corpus(job.pairs, job.languages)
+    pairs, dev = _split(job.pairs, [p if p[:2] in ways else p.reversed() for p in found])
     print(f"training on {len(pairs):,} sentences, holding out {len(dev)} pairs", file=sys.stderr)
 
     work = output.with_name(f".{output.name}.unfinished")  # where a killed run goes on from
     run = work / hashlib.sha256(repr((job, start.config, pairs)).encode()).hexdigest()[:16]
     run.mkdir(parents=True, exist_ok=True)
     model = Model.load(job.start, device)
-    shares = [
-        Share(pairs, 1 - _REVERSED_SHARE, both_ways=False),
-        Share([pair.reversed() for pair in pairs], _REVERSED_SHARE, both_ways=False),
-    ]
+    shares = [Share(pairs, 1 - _REVERSED_SHARE, both_ways=False)]
+    if job.languages[::-1] in ways:
+        shares.append(Share([p.reversed() for p in pairs], _REVERSED_SHARE, both_ways=False))
     train(model, shares, _schedule(model, pairs, job.minutes, device), {}, run)
     _interpolate(model, Model.load(job.start, device), job.keep)
     export(model, [pairs], output, _card(job, len(pairs)), earlier=start)

@@ -8,11 +8,14 @@ from pathlib import Path
 
 from tureen.corpus.filtering import CorpusFilter, FilterSettings
 from tureen.corpus.held_out import HeldOut
+from tureen.corpus.parallel import batched
 from tureen.corpus.preparation import capitalized, detokenized, is_sound, sentences_of
 from tureen.corpus.selection import SelectSettings, select_pairs
 from tureen.corpus.toy import PARTS, toy_pairs
-from tureen.formats.corpora import read_corpus
+from tureen.errors import InputError
+from tureen.formats.corpora import format_named, open_corpus, read_corpus, whole_pairs
 from tureen.formats.pairs import Pair
+from tureen.formats.records import Reading
 from tureen.formats.schema import require_choice, require_positive
 from tureen.formats.tables import read_rows
 from tureen.recipes.workspace import HELD_OUT, Product, Stage, Summary, Workspace
@@ -38,10 +41,10 @@ class HoldOut(Stage):
     @staticmethod
     def _texts(path: Path, languages: tuple[str, ...]) -> Iterator[str]:
         """Every field counts, whichever column it is in; sets without references have fewer."""
-        name = path.name.lower().removesuffix(".gz")
-        if name.endswith(".json"):
+        kind = format_named(path)
+        if kind not in (None, "tsv", "csv"):
             return (text for p in read_corpus(path, languages) for text in (p.source, p.target))
-        rows = read_rows(path, None if name.endswith(".csv") else "\t")
+        rows = read_rows(path, None if kind == "csv" else "\t")
         # CoCoA-MT marks its formal words [F]like this[/F].
         return (re.sub(r"\[/?F\]", "", cell) for row in rows for cell in row.cells)
 
@@ -51,12 +54,15 @@ class Read(Stage):
     makes = "corpus"
     files: tuple[str, ...]
     language: str | None = None  # for one-language text
+    paired: bool = False  # the files are line-aligned, one for each language in turn
     use: str = "train"  # "whole" keeps repeats and held-out sentences; "dev" changes nothing
     detokenize: bool = False
     capitalize: bool = False
 
     def __post_init__(self) -> None:
         require_choice(self, "use", "train", "whole", "dev")
+        if self.paired and (self.language or len(self.files) % 2):
+            raise InputError("paired needs files in twos, and no language")
 
     def needs(self) -> dict[str, Product]:
         return {HELD_OUT: "held-out set"}
@@ -66,9 +72,9 @@ class Read(Stage):
 
     def run(self, workspace: Workspace) -> Summary:
         languages = (self.language,) if self.language else workspace.languages
-        pairs: Iterator[Pair] = chain.from_iterable(
-            read_corpus(workspace.input_file(name), languages) for name in self.files
-        )
+        reading = Reading(languages=languages)
+        groups = batched(map(workspace.input_file, self.files), 2 if self.paired else 1)
+        pairs = whole_pairs(chain.from_iterable(open_corpus(g, reading).records for g in groups))
         if self.use == "whole":
             pairs = chain.from_iterable(map(sentences_of, map(self._tidied, pairs)))
         elif self.use == "train":

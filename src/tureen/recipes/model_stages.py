@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import torch
 
+from tureen.decoding.decoders import DRAFTING
 from tureen.errors import InputError
 from tureen.formats.architecture import Architecture, StackShape
 from tureen.formats.files import read_text
 from tureen.formats.model_folder import BUNDLED, Decoding, is_model_folder
+from tureen.formats.schema import require_positive
 from tureen.nn.model import Model
 from tureen.recipes.workspace import Product, Stage, Summary, Workspace
 from tureen.training import team
@@ -16,6 +18,7 @@ from tureen.training.batches import Share
 from tureen.training.export import export
 from tureen.training.fresh import fresh_model
 from tureen.training.growth import grown
+from tureen.training.lexicon import COMMON_PIECES
 from tureen.training.loop import train
 from tureen.training.pretrained import from_t5
 from tureen.training.schedule import Schedule
@@ -49,10 +52,9 @@ class Pretrained(_Start):
             if not {*workspace.languages} <= {*model.config.languages}:
                 raise InputError(f"{local}: covers only {' and '.join(model.config.languages)}")
             return self.save(model, workspace)
-        if not self.corpora:
-            raise InputError("corpora must name the text that T5's vocabulary is trimmed to")
         name = str(local) if local.is_dir() else self.checkpoint
-        return self.save(from_t5(name, workspace.languages, self.texts(workspace)), workspace)
+        texts = self.texts(workspace) if self.corpora else None
+        return self.save(from_t5(name, workspace.languages, texts), workspace)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +121,12 @@ class Export(Stage):
     model: str
     corpora: tuple[str, ...]  # like the model's own output; they give shortlists and int8 scales
     decoding: Decoding = field(default_factory=Decoding)
+    directions: tuple[str, ...] = ()  # such as "en-ro", for a model that learnt only those
+    common_pieces: int = COMMON_PIECES
     card: str | None = None  # a Markdown file
+
+    def __post_init__(self) -> None:
+        require_positive(self, "common_pieces")
 
     def needs(self) -> dict[str, Product]:
         corpora: dict[str, Product] = dict.fromkeys(self.corpora, "corpus")
@@ -130,8 +137,11 @@ class Export(Stage):
 
     def run(self, workspace: Workspace) -> Summary:
         model = Model.load(workspace.model_path(self.model), workspace.device)
-        model.config = replace(model.config, decoding=self.decoding)
+        model.config = replace(model.config, decoding=self.decoding, directions=self.directions)
+        if self.decoding.decoder in DRAFTING and not model.config.architecture.drafter:
+            raise InputError(f"{self.model} has no drafter for the decoder {self.decoding.decoder}")
         card = read_text(workspace.input_file(self.card)) if self.card else ""
         folder = workspace.output_path(self.name, self.makes)
-        export(model, [workspace.pairs(name) for name in self.corpora], folder, card)
+        corpora = [workspace.pairs(name) for name in self.corpora]
+        export(model, corpora, folder, card, common_pieces=self.common_pieces)
         return {"megabytes": round(sum(f.stat().st_size for f in folder.iterdir()) / 1e6, 1)}

@@ -8,11 +8,12 @@ from pathlib import Path
 from torch import Tensor
 
 from tureen.corpus.noise import Noise
+from tureen.errors import InputError
 from tureen.formats.model_folder import ModelFolder, write_model_folder
 from tureen.formats.pairs import Pair
 from tureen.nn.model import Model
 from tureen.training.batches import Mix, Share
-from tureen.training.lexicon import learn_lexicon, widened
+from tureen.training.lexicon import COMMON_PIECES, learn_lexicon, widened
 from tureen.training.quantization import quantize
 
 _CALIBRATION_BATCHES = 32
@@ -24,15 +25,19 @@ def export(
     corpora: Sequence[Sequence[Pair]],
     folder: Path,
     card: str,
+    *,
+    common_pieces: int = COMMON_PIECES,
     earlier: ModelFolder | None = None,
 ) -> None:
     """`earlier` is the export that `model` was tuned from. Its shortlists and int8 ranges came
     from broader text than `corpora`, so they are widened, not replaced."""
     if earlier and not earlier.has("lexicon"):
         earlier = None  # a stage's float32 model has neither
+    if not all(any(pair.target for pair in corpus) for corpus in corpora):
+        raise InputError("each of the corpora must have pairs")
     parts = quantize(model, _calibration(model, corpora), earlier)
     pairs = [pair for corpus in corpora for pair in corpus]
-    lexicon = learn_lexicon(pairs, model.subwords, model.config.languages)
+    lexicon = learn_lexicon(pairs, model.subwords, model.config.languages, common_pieces)
     parts["lexicon"] = widened(earlier.arrays("lexicon"), lexicon) if earlier else lexicon
     config = dataclasses.replace(model.config, architecture=model.network.architecture)
     write_model_folder(folder, config, model.subwords.serialized, parts, card)

@@ -10,7 +10,8 @@ from tureen.formats.model_folder import Arrays
 from tureen.formats.pairs import Pair
 from tureen.text.subwords import UNKNOWN, Subwords
 
-_COMMON = 256  # target pieces that every shortlist has
+COMMON_PIECES = 256  # target pieces that every shortlist has
+
 _TRANSLATIONS = 48  # the most that one source piece adds
 _ADDED_TRANSLATIONS = 16
 _MIN_PROBABILITY = 0.001
@@ -21,7 +22,9 @@ _ROUNDS = 3
 Tokens = list[int]
 
 
-def learn_lexicon(pairs: Sequence[Pair], subwords: Subwords, languages: Sequence[str]) -> Arrays:
+def learn_lexicon(
+    pairs: Sequence[Pair], subwords: Subwords, languages: Sequence[str], common_pieces: int
+) -> Arrays:
     """For each language: `frequency`, and as a target its `common` pieces and `translations`."""
     size = len(subwords)
     arrays: Arrays = {}
@@ -33,7 +36,7 @@ def learn_lexicon(pairs: Sequence[Pair], subwords: Subwords, languages: Sequence
         targets = [subwords.encode(pair.target) for pair in into]
         counts = _counts(targets, size)
         counts[: UNKNOWN + 1] = 0
-        common = np.argsort(-counts, kind="stable")[:_COMMON]
+        common = np.argsort(-counts, kind="stable")[:common_pieces]
         common = common[counts[common] > 0]
         arrays[f"{language}.common"] = common.astype(np.uint16)
         arrays[f"{language}.translations"] = _translations(sources, targets, common, size)

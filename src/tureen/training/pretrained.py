@@ -25,8 +25,8 @@ _MIN_LETTER_COUNT = 10  # for a letter that T5 lacks, such as Ä, to get a piece
 _ROW_MULTIPLE = 64  # matrix products are much slower on a GPU at other sizes
 
 
-def from_t5(name: str, languages: Sequence[str], texts: Iterable[str]) -> Model:
-    """`name` is a Hugging Face folder or hub id. Only the pieces that `texts` use are kept."""
+def from_t5(name: str, languages: Sequence[str], texts: Iterable[str] | None) -> Model:
+    """`name` is a Hugging Face folder or hub id. With `texts`, only their pieces are kept."""
     folder = _fetch(name)
     settings = json.loads((folder / "config.json").read_bytes())
     if (
@@ -70,13 +70,13 @@ def _fetch(name: str) -> Path:
 
 
 def _trim(
-    serialized: bytes, languages: Sequence[str], texts: Iterable[str]
+    serialized: bytes, languages: Sequence[str], texts: Iterable[str] | None
 ) -> tuple[bytes, list[int]]:
     """The new subword model, and for each of its pieces the T5 embedding that it starts from."""
     original = SentencePieceProcessor(model_proto=serialized)
-    used = set(range(UNKNOWN + 1))
+    used = set(range(len(original) if texts is None else UNKNOWN + 1))
     missing: Counter[str] = Counter()
-    for text in texts:
+    for text in texts or ():
         tokens = original.encode(text)
         used.update(tokens)
         if UNKNOWN in tokens:

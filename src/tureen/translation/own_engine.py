@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import permutations
 from pathlib import Path
 from typing import TypeVar
 
@@ -37,7 +36,7 @@ class OwnEngine:
             if subwords.id_of(tag_piece(language)) == UNKNOWN:
                 raise ModelError(f"{path}: damaged: its subwords have no tag for {language!r}")
         self._threads = settings.threads
-        self.directions = tuple(permutations(config.languages, 2))
+        self.directions = config.ways
         self.sentinels = subwords.sentinels
         self.max_subwords = config.max_subwords - _FRAME
         lexicon = folder.arrays("lexicon") if folder.has("lexicon") else None
