@@ -179,6 +179,11 @@ def test_brackets_around_whole_sentences_do_not_reach_the_model(translator, engi
     assert [request.text for request in engine.requests] == ["Hello.", "Thanks"]
 
 
+def test_a_sentence_keeps_its_first_capital_and_its_last_stop(make_engine):
+    translator = Translator(make_engine(lambda text: text.lower().rstrip(".?")))
+    assert translator.translate("Hello. Where is it? here", "en").text == "Hallo. Wo ist it? hier"
+
+
 def test_a_number_that_goes_round_the_model_keeps_its_value(make_engine):
     translator = Translator(make_engine(lambda text: text.replace("5", "")))
     assert translator.translate("costs $1,500 today", "en").text == "kostet $1.500 heute"

@@ -137,6 +137,7 @@ class Sentence:
 
     def finish(self, output: str, done: Mapping[str, Outcome], target: str) -> str:
         """The final text, given the translation of the sentence and the outcomes of `texts`."""
+        output = _framed_as(self.texts[0], output)
         if not self._is_ordinary:
             output = self._dressed(output, done, target)
         escapes = self._masked.escapes
@@ -155,6 +156,15 @@ class Sentence:
             phrases = {text: done[text].text for text in self.texts[1:]}
             output = put_phrases(output, self._phrases, phrases)
         return _keep_spaces(source, output)
+
+
+def _framed_as(source: str, output: str) -> str:
+    """Give a translation the first capital and the last stop of its source, if it has none."""
+    if source[:1].isupper() and output[:1].islower():
+        output = casing.capitalised(output)
+    if source.endswith((".", "!", "?")) and output[-1:].isalnum():
+        output += source[-1]
+    return output
 
 
 def _mark_stress(text: str, tags: list[str], engine: Engine) -> str:
