@@ -85,7 +85,11 @@ def test_smoothing_for_int8_leaves_the_function_as_it_was(toy_model, mix):
 
 
 def test_a_shortlist_is_short_and_holds_an_unseen_sentences_translation(subwords):
-    lexicon = learn_lexicon(toy_pairs("train"), subwords, ["en", "de"], common_pieces=5)
+    # Only one pair runs this way, but the others teach as much.
+    first, *others = toy_pairs("train")
+    lexicon = learn_lexicon(
+        [first, *map(Pair.reversed, others)], subwords, ["en", "de"], common_pieces=5
+    )
 
     shortlists = Shortlists(lexicon, "de", len(subwords))
     for pair in toy_pairs("test"):

@@ -40,7 +40,8 @@ def bulk(
 ) -> dict[str, Run]:
     """Each on one file of sentences, which all have one direction."""
     source, target = turns[0].source_language, turns[0].target_language
-    sentences = [sentence for turn in turns for sentence in sentences_of(turn.source, source)]
+    # Tureen translates a repeat within a batch only once, so repeats are kept far apart.
+    sentences = dict.fromkeys(s for turn in turns for s in sentences_of(turn.source, source))
     path = scratch / "bulk.txt"
     path.write_text("".join(f"{line}\n" for line in islice(cycle(sentences), lines)), "utf-8")
     flags = ["-i", str(path), "--from", source, "--to", target, "--threads", str(threads)]

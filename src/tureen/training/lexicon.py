@@ -29,8 +29,9 @@ def learn_lexicon(
     size = len(subwords)
     arrays: Arrays = {}
     for language in languages:
-        into = [pair for pair in pairs if pair.target_language == language]
-        into = into or [pair.reversed() for pair in pairs]
+        into = [
+            p if p.target_language == language else p.reversed() for p in pairs if language in p[:2]
+        ]
         Random(0).shuffle(into)
         sources = [subwords.encode(pair.source) for pair in into]
         targets = [subwords.encode(pair.target) for pair in into]
