@@ -144,6 +144,20 @@ def test_lazy_fda_always_picks_a_sentence_with_the_best_score(seed):
             values[ngram] = values.get(ngram, 0) / 2
 
 
+def test_words_are_found_in_any_script():
+    assert tokens("It’s 12 iPhone手机, मेरा") == [
+        "it",
+        "'",
+        "s",
+        "0",
+        "iphone",
+        "手",
+        "机",
+        ",",
+        "मेरा",
+    ]
+
+
 def test_an_ngram_starts_at_its_idf_times_its_order():
     features = Features([["a", "b"]], [["a", "b", "a", "c"], ["c", "c"]])
     total = 6 + 2  # tokens, smoothed

@@ -13,6 +13,7 @@ from tureen.corpus.parallel import copies
 from tureen.errors import InputError
 from tureen.formats.corpus_output import texts_in_order, tsv_line, write_corpus
 from tureen.formats.files import open_output
+from tureen.text.languages import is_language
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,6 +71,9 @@ def run(arguments: argparse.Namespace) -> None:
     )
     filters = CorpusFilter(languages, settings, options.workers_of(arguments))
     _check_rejected(arguments.rejected, [*arguments.corpus, *(arguments.output or [Path("-")])])
+    for language in languages:
+        if not is_language(language):
+            print(f"tureen: {language} is not a language that Tureen knows", file=sys.stderr)
     kept = 0
     with options.journal_beside(arguments.output) as journal, ExitStack() as files:
         rejected = arguments.rejected and files.enter_context(open_output(arguments.rejected))

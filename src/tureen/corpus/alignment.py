@@ -23,9 +23,12 @@ from tureen.translation.own_engine import OwnEngine
 from tureen.translation.settings import Settings
 
 _SLACK = 3  # subwords added to each side's cost, since a short side proves little
-_MAX_ENDING = 11.0  # nats that a side's ending may cost
+_MAX_ENDING = 12.0  # nats that a side's ending may cost
+_MISSING_MARK = 6.0  # nats added to that cost if only the other side has a final mark
 _SHORTNESS = 12.0  # nats taken off that limit for each factor e by which the side says less
 _TYPICAL_SUBWORD = 6.6  # nats, for a model that has no frequencies
+_OTHER_MARKS = tuple("。？！।؟")
+_MARKS = (".", "?", "!", *_OTHER_MARKS)
 
 
 class _Costs(NamedTuple):
@@ -49,7 +52,8 @@ class AlignmentCheck:
             return []
         engine = _engine(self.folder or BUNDLED, tuple(self.checksums.values()))
         plain = [(plain_characters(source), plain_characters(target)) for source, target in batch]
-        fitting = [p for p in plain if max(map(engine.count_subwords, p)) <= engine.max_subwords]
+        room = engine.max_subwords - 1  # for a final mark
+        fitting = [texts for texts in plain if max(map(engine.count_subwords, texts)) <= room]
         first, second = self.languages
         forward = _costs(engine, fitting, first, second)
         backward = _costs(engine, [(target, source) for source, target in fitting], second, first)
@@ -91,18 +95,29 @@ def alignment_check(
 
 def _costs(engine: OwnEngine, pairs: Sequence[Texts], source: str, target: str) -> list[_Costs]:
     """The costs of the pairs' second sides."""
+    closed = list(map(_closed, pairs))
     requests = [
         Request(text=texts[0], source=source, target=target, formality=_formality(texts, target))
-        for texts in pairs
+        for texts in closed
     ]
-    translations = [translation for _, translation in pairs]
+    translations = [translation for _, translation in closed]
+    scores = engine.score(requests, translations)
     costs = []
-    for text, logprobs in zip(translations, engine.score(requests, translations), strict=True):
+    for (other, side), text, logprobs in zip(pairs, translations, scores, strict=True):
         subwords = max(1, len(logprobs) - 1)
         each = -engine.language_scores(text).get(target, 0.0) / subwords or _TYPICAL_SUBWORD
-        ending = logprobs[-2:] if text.endswith((".", "?", "!")) else logprobs[-1:]
-        costs.append(_Costs(each * (subwords + _SLACK), -sum(logprobs), -sum(ending)))
+        lacks_mark = other.endswith(_MARKS) and not side.endswith(_MARKS)
+        ending = _MISSING_MARK * lacks_mark - sum(logprobs[-2:])  # the mark and the end
+        costs.append(_Costs(each * (subwords + _SLACK), -sum(logprobs), ending))
     return costs
+
+
+def _closed(texts: Texts) -> Texts:
+    """Both sides with the same final mark. People leave it off, which some models punish hard."""
+    if any(text.endswith(_OTHER_MARKS) for text in texts):
+        return texts
+    mark = "?" if any(text.endswith("?") for text in texts) else "."
+    return texts[0].rstrip(" .?!,;:") + mark, texts[1].rstrip(" .?!,;:") + mark
 
 
 def _formality(texts: Texts, target: str) -> Formality:

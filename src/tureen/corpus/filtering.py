@@ -30,7 +30,7 @@ class FilterSettings:
     max_ratio: float = 2.5  # of the two sides' word counts, each plus one
     normalize: bool = False  # judge and give back the normalised texts
     model: str | None = None  # a model folder; by default the bundled one, if it covers the pair
-    max_cost: float = 0.52  # of a translation under that model, as a share of its cost alone
+    max_cost: float = 0.5  # of a translation under that model, as a share of its cost alone
 
     def __post_init__(self) -> None:
         require_positive(self, "max_words", "max_cost")

@@ -6,16 +6,18 @@ from collections.abc import Iterable, Sequence
 
 Words = Sequence[str]
 
-_UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
-_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # `\w` leaves out accents and Indian vowels
-UNSPACED = re.compile(f"[{_UNSPACED}]")
-_TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}][\w{_MARKS}]*|\S")
+# Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
+UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+# `\w` leaves out combining accents and the vowels of Indian scripts.
+_TOKEN = re.compile(r"\w[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]*|\S")
 _NUMBER = re.compile(r"\d+")
 
 
 def tokens(text: str) -> list[str]:
     """Lower-case words and punctuation marks. All numbers are alike."""
-    return _TOKEN.findall(_NUMBER.sub("0", text.lower().replace("’", "'")))
+    if not text.isascii():
+        text = UNSPACED.sub(r" \g<0> ", text).replace("’", "'")
+    return _TOKEN.findall(_NUMBER.sub("0", text.lower()))
 
 
 def repeated_words(sentences: Iterable[Words]) -> list[str]:
