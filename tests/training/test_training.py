@@ -45,8 +45,8 @@ def arguments(folder, settings):
     return ["build", str(folder / "recipe.toml"), "-o", str(folder), "--device", "cpu"]
 
 
-def weights(folder):
-    parts = Model.load(folder / "stages" / "run" / "model").parts()
+def weights(folder, stage="run"):
+    parts = Model.load(folder / "stages" / stage / "model").parts()
     return np.concatenate([array.ravel() for part in parts.values() for array in part.values()])
 
 
@@ -111,3 +111,12 @@ def test_a_run_by_minutes_ends(trained):
     folder = trained("timed", "minutes = 1e-9")
 
     assert summary(folder)["steps"] == 1
+
+
+def test_a_blend_lies_between_a_model_and_its_start(trained):
+    stage = '[stage.back]\nkind = "blend"\nmodel = "run"\nstart = "start"\nkeep = 0.25'
+
+    folder = trained("blend", EXACT + stage)
+
+    expected = 0.75 * weights(folder) + 0.25 * weights(folder, "start")
+    np.testing.assert_allclose(weights(folder, "back"), expected, atol=1e-6)

@@ -19,6 +19,7 @@ from tureen.formats.schema import require_positive, require_share
 from tureen.nn.model import Model
 from tureen.recipes.build import choose_device
 from tureen.recipes.evaluation import Scores, score_model
+from tureen.training.averaging import blend
 from tureen.training.batches import Share
 from tureen.training.export import export
 from tureen.training.loop import train
@@ -68,7 +69,7 @@ def adapt(job: Adaptation, output: Path) -> list[tuple[Scores, Scores]]:
     if job.languages[::-1] in ways:
         shares.append(Share([p.reversed() for p in pairs], _REVERSED_SHARE, both_ways=False))
     train(model, shares, _schedule(model, pairs, job.minutes, device), {}, run)
-    _interpolate(model, Model.load(job.start, device), job.keep)
+    blend(model.network, Model.load(job.start, device).network, job.keep)
     export(model, [pairs], output, _card(job, len(pairs)), earlier=start)
     shutil.rmtree(work)
 
@@ -106,12 +107,6 @@ def _schedule(model: Model, pairs: Sequence[Pair], minutes: float, device: str) 
         glancing=0,
         checkpoint_minutes=1,
     )
-
-
-@torch.no_grad()
-def _interpolate(model: Model, start: Model, keep: float) -> None:
-    for new, old in zip(model.network.parameters(), start.network.parameters(), strict=True):
-        new.lerp_(old, keep)
 
 
 def _card(job: Adaptation, sentences: int) -> str:

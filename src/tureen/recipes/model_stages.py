@@ -10,10 +10,11 @@ from tureen.errors import InputError
 from tureen.formats.architecture import Architecture, StackShape
 from tureen.formats.files import read_text
 from tureen.formats.model_folder import BUNDLED, Decoding, is_model_folder
-from tureen.formats.schema import require_positive
+from tureen.formats.schema import require_positive, require_share
 from tureen.nn.model import Model
 from tureen.recipes.workspace import Product, Stage, Summary, Workspace
 from tureen.training import team
+from tureen.training.averaging import blend
 from tureen.training.batches import Share
 from tureen.training.export import export
 from tureen.training.fresh import fresh_model
@@ -113,6 +114,29 @@ class Train(Stage, Schedule):
         if not pairs:
             raise InputError(f"mix: {entry!r} has no pairs")
         return Share(pairs, weight, both_ways=not direction)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blend(Stage):
+    makes = "model"
+    model: str
+    start: str  # a model that it was tuned from
+    keep: float  # the start's share
+
+    def __post_init__(self) -> None:
+        require_share(self, "keep")
+
+    def needs(self) -> dict[str, Product]:
+        return {self.model: "model", self.start: "model"}
+
+    def run(self, workspace: Workspace) -> Summary:
+        model, start = (Model.load(workspace.model_path(name)) for name in (self.model, self.start))
+        ours, theirs = (each.config.architecture.stacks.items() for each in (model, start))
+        if model.subwords.serialized != start.subwords.serialized or not theirs <= ours:
+            raise InputError(f"{self.model} was not tuned from {self.start}")
+        blend(model.network, start.network, self.keep)
+        model.save(workspace.model_path(self.name))
+        return {}
 
 
 @dataclass(frozen=True, kw_only=True)

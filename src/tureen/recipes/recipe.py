@@ -10,7 +10,7 @@ from tureen.formats import schema
 from tureen.formats.files import read_text
 from tureen.recipes.corpus_stages import Filter, HoldOut, Read, Select, Toy
 from tureen.recipes.evaluation import Evaluate
-from tureen.recipes.model_stages import Export, Fresh, Pretrained, Train
+from tureen.recipes.model_stages import Blend, Export, Fresh, Pretrained, Train
 from tureen.recipes.synthetic_stages import Translate, Vary
 from tureen.recipes.workspace import HELD_OUT, Stage
 
@@ -25,6 +25,7 @@ KINDS: dict[str, type[Stage]] = {
     "vary": Vary,
     "translate": Translate,
     "train": Train,
+    "blend": Blend,
     "export": Export,
     "evaluate": Evaluate,
 }

@@ -1,4 +1,4 @@
-"""Checkpoint averaging as in Wang et al. (2020): the mean of the best states by dev BLEU."""
+"""Means of weights: of a run's best states by dev BLEU (Wang et al. 2020), and with its start."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from tureen.formats.files import atomic_path
+from tureen.nn.network import Network
 from tureen.training.checkpoints import Progress
 
 
@@ -29,6 +30,17 @@ def average_best(
     for number, step in enumerate(best_steps(progress, count), 1):
         for name, saved in safetensors.torch.load_file(_path(folder, step)).items():
             weights[name].lerp_(saved.to(weights[name].device), 1 / number)
+
+
+@torch.no_grad()
+def blend(tuned: Network, start: Network, keep: float) -> None:
+    """Move weights a share of the way back to their start (Wortsman et al. 2022).
+
+    That restores much of what tuning forgot, and costs little of what it learnt.
+    """
+    weights = dict(tuned.named_parameters())
+    for name, old in start.named_parameters():
+        weights[name].lerp_(old, keep)
 
 
 def best_steps(progress: Progress, count: int) -> list[int]:
