@@ -10,6 +10,7 @@ from tureen.server.jobs import Say
 from tureen.server.parameters import Language, unless_auto
 from tureen.translation.conversation import Turn
 from tureen.translation.engine import Formality
+from tureen.translation.results import LOW_CONFIDENCE
 from tureen.translation.translator import MAX_ALTERNATIVES, Format
 
 api = Api(
@@ -71,6 +72,7 @@ class TranslatedTurn(TypedDict):
     source: str
     target: str
     confidence: Annotated[float, Field(description="0 to 1, that of the weakest sentence.")]
+    low_confidence: Annotated[bool, Field(description="Whether someone should check it.")]
     alternatives: list[str]
     sentences: list[Explained]
     languages: Annotated[dict[str, str], Field(description="As given or learnt so far.")]
@@ -108,6 +110,7 @@ async def say(call: Call, given: TurnParameters) -> TranslatedTurn:
         "source": result.source,
         "target": result.target,
         "confidence": round(result.confidence, 4),
+        "low_confidence": result.confidence < LOW_CONFIDENCE,
         "alternatives": list(result.alternatives),
         "sentences": [{"text": s.text, "candidates": list(s.candidates)} for s in result.sentences],
         "languages": dict(languages),

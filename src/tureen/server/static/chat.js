@@ -8,8 +8,8 @@ const REMEMBERED_CHARACTERS = 500;
 const LONGEST_PREVIEW = 4000;
 const EXAMPLE = [
   ["de", "Hallo, mein Paket ist noch nicht angekommen 😕"],
-  ["en", "I'm sorry to hear that. Could you give me your order number?"],
-  ["de", "Sie lautet DE-40721, ich habe 129,90 € bezahlt."],
+  ["en", "I'm very sorry. Could you give me your order number?"],
+  ["de", "Die Nummer ist DE-40721. Ich habe 129,90 € bezahlt."],
   ["en", "Thank you! We will send you a replacement today."],
 ];
 

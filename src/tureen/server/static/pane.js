@@ -2,15 +2,13 @@
 
 import { element, stamp } from "./dom.js";
 
-const LOW_CONFIDENCE = 0.6;
-
 /** Fill in the latency and the warning of a preview or a message. */
 function annotate(node, turn) {
   const latency = node.querySelector(".latency");
   latency.textContent = turn ? `${Math.max(1, Math.round(turn.milliseconds))} ms` : "";
   latency.title = turn ? `${Math.round(turn.roundTrip)} ms with the network and the queue` : "";
   const doubt = node.querySelector(".doubt");
-  doubt.hidden = !turn || turn.confidence >= LOW_CONFIDENCE;
+  doubt.hidden = !turn?.low_confidence;
   doubt.textContent = turn ? `Low confidence: ${Math.floor(100 * turn.confidence)}%` : "";
 }
 
