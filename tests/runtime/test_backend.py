@@ -31,8 +31,7 @@ def outputs(backend, folder, texts):
     results = [backend.draft(states)]
     for stack in ("decoder", "rescorer"):
         for new in (first, second):
-            scores = backend.score(stack, states, [new] * len(texts))
-            results.append([each[:, 1:] - each[:, 1:].max(1, keepdims=True) for each in scores])
+            results.append(backend.score(stack, states, [new] * len(texts)))
     return [np.concatenate([a.ravel() for a in each]) for each in zip(*results, strict=True)]
 
 
@@ -88,3 +87,12 @@ def test_the_onnx_package_reads_our_bytes(toy_model):
     assert all(tuple(tensors[name].dims) == array.shape for name, array in graph.weights.items())
     inline = [onnx.numpy_helper.to_array(t) for n, t in tensors.items() if n not in graph.weights]
     assert any(np.array_equal(values, arrays["norm.weight"]) for values in inline)
+
+
+def test_drafting_leaves_the_decoders_scores_as_they_are(toy_model):
+    backend, first = OnnxBackend(ModelFolder(toy_model)), Pass(np.array([0]), np.array([[0]]))
+    drafted, plain = backend.encode([Source([3, 40, 1], np.arange(60))] * 2)
+
+    backend.draft([drafted])
+
+    np.testing.assert_array_equal(*backend.score("decoder", [drafted, plain], [first] * 2))

@@ -21,6 +21,7 @@ from tureen.formats.model_folder import ModelFolder
 from tureen.runtime.graphs import Arithmetic
 from tureen.runtime.sessions import integer_arithmetic, require_device
 from tureen.runtime.slots import Floats, StackRunner
+from tureen.text.subwords import START
 
 _CACHED_BIAS_LENGTH = 64
 
@@ -49,7 +50,7 @@ class OnnxBackend:
         self._no_past = np.zeros(
             (1, architecture.heads, 0, architecture.width // architecture.heads), np.float32
         )
-        self._blank = np.zeros(architecture.width, np.float32)
+        self._start = self._blank = self._words(np.array([START]))[0]
         self._runners: dict[str, StackRunner] = {}
         self._bias_tables: dict[str, Floats] = {}  # [H, distance + MAX_DISTANCE]
         self._biases: dict[tuple[str, int], Floats] = {}
@@ -72,10 +73,13 @@ class OnnxBackend:
         runner = self._runner("drafter")
         inputs = []
         for state in states:
-            state.words[0] = self._blank  # no other stack ever writes START, whose row this is
+            state.words[0] = self._blank  # in START's row for now, which spares a copy
             frames = state.encoded.shape[1] * FRAMES_PER_TOKEN
             inputs.append([state.encoded, self._sequence_bias("drafter", frames), state.words])
-        return [logprobs for (logprobs,) in runner.run("drafter", inputs)]
+        outputs = runner.run("drafter", inputs)
+        for state in states:
+            state.words[0] = self._start
+        return [logprobs for (logprobs,) in outputs]
 
     def score(
         self, stack: str, states: Sequence[_Sentence], passes: Sequence[Pass]
