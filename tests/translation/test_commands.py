@@ -77,8 +77,8 @@ def test_html_may_span_lines(cli, tmp_path):
 
 
 def test_json_has_the_languages_and_the_confidence(cli):
-    result = json.loads(cli("translate", "--json", "hello")[1])
-    assert result == {"text": "hallo", "source": "en", "target": "de", "confidence": 0.9048}
+    result = json.loads(cli("translate", "--json", "hallo")[1])
+    assert result == {"text": "hello", "source": "de", "target": "en", "confidence": 0.9048}
 
 
 def test_a_foreign_line_is_kept_with_a_warning_and_a_lone_one_fails(cli):

@@ -184,6 +184,12 @@ def test_a_sentence_keeps_its_first_capital_and_its_last_stop(make_engine):
     assert translator.translate("Hello. Where is it? here", "en").text == "Hallo. Wo ist it? hier"
 
 
+def test_a_translation_that_is_short_for_its_source_is_less_sure(make_engine, translator):
+    hasty = Translator(make_engine(lambda text: text.removesuffix(" here today")))
+    text = "mein paket ist hier heute"
+    assert hasty.translate(text).confidence < 0.9 * translator.translate(text).confidence
+
+
 def test_a_number_that_goes_round_the_model_keeps_its_value(make_engine):
     translator = Translator(make_engine(lambda text: text.replace("5", "")))
     assert translator.translate("costs $1,500 today", "en").text == "kostet $1.500 heute"

@@ -29,6 +29,9 @@ _COMFORTABLE_SUBWORDS = 64  # past this, models begin to skip clauses
 _BATCH = 600
 # How much of its confidence a translation keeps after each kind of rescue.
 _AFTER_RETRY, _AFTER_PIECES = 0.8, 0.4
+# A model that leaves words out is sure of the rest, so only the length shows it.
+_USUAL_LENGTH = {("en", "de"): 1.1, ("de", "en"): 0.85}  # of a translation, against its source
+_LENGTH_SLACK = 10  # characters
 _LITERAL = re.compile(f"{QUANTITY.pattern}|{SYMBOL.pattern}")
 _BETWEEN_PIECES = re.compile(rf"((?:[{SLOTS}]|{_LITERAL.pattern})+)")
 
@@ -76,11 +79,14 @@ def safe_alternatives(engine: Engine, request: Request, count: int) -> list[str]
     return [text for text in texts if text and not has_wrong_formality(request, text)]
 
 
-def confidence(hypothesis: Hypothesis) -> float:
-    """The geometric mean of the subwords' probabilities."""
+def confidence(request: Request, text: str, hypothesis: Hypothesis) -> float:
+    """The geometric mean of the subwords' probabilities, less if a translation is short."""
     logprobs = hypothesis.logprobs
     mean = sum(logprobs) / len(logprobs) if logprobs else -math.inf
-    return math.exp(min(mean, 0.0)) if mean == mean else 0.0
+    fullness = 1.0
+    if usual := _USUAL_LENGTH.get((request.source, request.target)):
+        fullness = (len(text) + _LENGTH_SLACK) / (len(request.text) + _LENGTH_SLACK) / usual
+    return math.exp(min(mean, 0.0)) * min(fullness, 1.0) if mean == mean else 0.0
 
 
 def _attempt(engine: Engine, request: Request) -> Attempt | None:
@@ -100,11 +106,11 @@ def _best(engine: Engine, attempt: Attempt, first: Hypothesis) -> Outcome | None
     request = attempt.original
     text = attempt.verified(first)
     if text and not has_wrong_formality(request, text):
-        return Outcome(text, confidence(first))
-    fallback = Outcome(text, confidence(first) * _AFTER_RETRY) if text else None
+        return Outcome(text, confidence(request, text, first))
+    fallback = Outcome(text, confidence(request, text, first) * _AFTER_RETRY) if text else None
     for hypothesis in engine.alternatives(attempt.request, _BEAM):
         if text := attempt.verified(hypothesis):
-            outcome = Outcome(text, confidence(hypothesis) * _AFTER_RETRY)
+            outcome = Outcome(text, confidence(request, text, hypothesis) * _AFTER_RETRY)
             if not has_wrong_formality(request, text):
                 return outcome
             fallback = fallback or outcome
