@@ -35,6 +35,12 @@ def test_the_decoder_states_are_those_of_transformers(model):
     torch.testing.assert_close(states, expected, atol=1e-3, rtol=1e-3)
 
 
+def test_the_tags_for_sie_and_du_start_apart(model):
+    tags = [model.subwords.encode_source("", "de", informal=flag)[0] for flag in (False, True)]
+
+    assert not torch.equal(*model.network.embedding.weight[tags])
+
+
 def test_the_trimmed_vocabulary_gains_the_letters_that_t5_lacks(model):
     assert len(model.subwords) < 300
     assert model.subwords.decode(model.subwords.encode("Änderung")) == "Änderung"

@@ -11,8 +11,8 @@ from random import Random
 import torch
 
 from tureen.corpus.preparation import is_sound, sentences_of
+from tureen.corpus.reading import read_pairs
 from tureen.errors import InputError, LanguageError
-from tureen.formats.corpora import read_corpus
 from tureen.formats.model_folder import CARD, ModelFolder, require_room
 from tureen.formats.pairs import Pair
 from tureen.formats.schema import require_positive, require_share
@@ -57,7 +57,7 @@ def adapt(job: Adaptation, output: Path) -> list[tuple[Scores, Scores]]:
     require_room(output)
     if output.resolve() == job.start.resolve():
         raise InputError(f"{output}: is the starting model; choose another folder")
-    ways, found = start.config.ways, read_corpus(job.pairs, job.languages)
+    ways, found = start.config.ways, read_pairs([job.pairs], job.languages)
     pairs, dev = _split(job.pairs, [p if p[:2] in ways else p.reversed() for p in found])
     print(f"training on {len(pairs):,} sentences, holding out {len(dev)} pairs", file=sys.stderr)
 

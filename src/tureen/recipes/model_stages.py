@@ -75,7 +75,7 @@ class Train(Stage, Schedule):
     takes_team = True
     leftovers = "*.safetensors"
     start: str
-    mix: dict[str, float]  # each corpus's weight; "NAME:en-de" trains in that direction only
+    mix: dict[str, float]  # by corpus, as NAME, NAME:en-de or NAME:forward (each pair as it is)
     dev: tuple[str, ...] = ()
     add_drafter: StackShape | None = None
     add_rescorer: int | None = None  # its layers
@@ -108,7 +108,7 @@ class Train(Stage, Schedule):
     def _share(workspace: Workspace, entry: str, weight: float) -> Share:
         name, _, direction = entry.partition(":")
         pairs = [pair for pair in workspace.pairs(name) if pair.target]
-        if direction:
+        if direction not in ("", "forward"):
             turned = (p if p.direction == direction else p.reversed() for p in pairs)
             pairs = [pair for pair in turned if pair.direction == direction]
         if not pairs:

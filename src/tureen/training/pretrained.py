@@ -92,6 +92,8 @@ def _trim(
         row = original.encode(_T5_NAMES.get(language, language))[0]
         added.append((tag_piece(language), kinds.CONTROL, row))
         if language in LANGUAGES_WITH_ADDRESS:
+            # A start of its own, or a frozen embedding could never tell the two tags apart.
+            row = original.encode("du")[0]
             added.append((tag_piece(language, informal=True), kinds.CONTROL, row))
     for letter, count in sorted(missing.items()):
         if count >= _MIN_LETTER_COUNT and unicodedata.name(letter, "").startswith("LATIN"):
