@@ -16,7 +16,7 @@ from tureen.nn.layers import KeysValues, Memory
 from tureen.nn.network import Network, mixed_precision, padded
 from tureen.text.subwords import END, START, UNKNOWN
 
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 60_000}  # of source text
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 40_000}  # of source text
 _SAMPLED_TOKENS = 8  # a sample is drawn from the likeliest few, as the long tail is nonsense
 
 

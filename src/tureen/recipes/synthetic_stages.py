@@ -17,7 +17,8 @@ from tureen.nn.model import Model
 from tureen.recipes.workspace import HELD_OUT, Product, Stage, Summary, Workspace
 from tureen.training.synthesis import Synthesizer
 
-_SHARD_SENTENCES = {"cpu": 5_000, "cuda": 400_000}  # a few minutes' work, at the most
+_SHARD_SENTENCES = {"cpu": 5_000, "cuda": 30_000}  # a few minutes' work, at the most
+_PROCESSES_ON_GPU = 3  # with fewer, it waits for their text handling; more take too much memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +98,7 @@ class Translate(_FromModel):
         shards = ((f"{self.seed}/{start}", sentences[start : start + size]) for start in missing)
         workers = workspace.workers
         if workspace.device == "cuda":
-            workers = replace(workers, processes=1)
+            workers = replace(workers, processes=min(workers.processes, _PROCESSES_ON_GPU))
         results = map_in_order(synthesizer, shards, workers)
         for start, pairs in zip(tqdm(missing, disable=None, unit="shard"), results, strict=True):
             write_pairs(paths[start], pairs)

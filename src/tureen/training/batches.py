@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -73,12 +73,14 @@ class Mix(Dataset[list[Batch]]):
             self,
             batch_size=None,
             sampler=pools,
+            collate_fn=_as_arrays,
             num_workers=workers,
             multiprocessing_context="fork" if workers else None,
             generator=torch.Generator(),  # leaves the seed that dropout uses alone
         )
         for pool, batches in zip(pools, loader, strict=True):
-            yield from batches[max(0, first_step - pool * _POOL) :]
+            for arrays in batches[max(0, first_step - pool * _POOL) :]:
+                yield Batch(*map(torch.from_numpy, arrays))
 
     def __getitem__(self, pool: int) -> list[Batch]:
         random = Random(f"{self.seed}/{pool}")
@@ -139,3 +141,8 @@ class Mix(Dataset[list[Batch]]):
             torch.from_numpy(correction).float(),
             torch.from_numpy(labels),
         )
+
+
+def _as_arrays(batches: list[Batch]) -> list[list[Any]]:
+    """From a worker, each tensor would take shared memory and an open file; both run out."""
+    return [[tensor.numpy() for tensor in batch] for batch in batches]
