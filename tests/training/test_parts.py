@@ -13,9 +13,10 @@ from tureen.decoding.shortlist import Shortlists
 from tureen.formats.model_folder import ModelFolder
 from tureen.formats.pairs import Pair
 from tureen.nn.model import Model
+from tureen.nn.network import padded
 from tureen.text.subwords import Subwords
 from tureen.training.averaging import average_best, keep_if_best
-from tureen.training.batches import Mix, Share
+from tureen.training.batches import Batch, Mix, Share
 from tureen.training.checkpoints import Progress
 from tureen.training.lexicon import learn_lexicon
 from tureen.training.optimizer import orthogonalized
@@ -129,3 +130,22 @@ def test_a_held_out_sentence_is_known_on_either_side_however_it_is_typed():
 
     assert held_out.touches(Pair("de", "en", "Wo ist mein Paket?", "where is my new parcel"))
     assert not held_out.touches(Pair("en", "de", "Where is my coat?", "Wo ist mein Mantel?"))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_compacting_a_batch_keeps_every_row_and_saves_padding(seed):
+    random = Random(seed)
+    rows = [[[n + 3] * random.choice([2, 3, 4, 40]) for _ in "st"] for n in range(50)]
+    source, target = (padded(list(side)) for side in zip(*rows, strict=True))
+    batch = Batch(source, target, torch.arange(60), torch.zeros(60), target)
+
+    parts = batch.compacted(50)
+
+    found = [
+        [side[side > 0].tolist() for side in row]
+        for part in parts
+        for row in zip(part.source, part.labels, strict=True)
+    ]
+    assert sorted(found) == rows
+    assert sum(part.target.numel() for part in parts) < 0.5 * target.numel()
+    assert len(batch.compacted(10_000)) == 1

@@ -43,10 +43,30 @@ class Batch(NamedTuple):
     def parts(self, count: int) -> list["Batch"]:
         """The rows dealt into `count` batches with the same softmax; fewer if rows run out."""
         rows = [slice(first, None, count) for first in range(min(count, len(self.source)))]
-        return [
-            self._replace(source=self.source[r], target=self.target[r], labels=self.labels[r])
-            for r in rows
-        ]
+        return list(map(self._only, rows))
+
+    def compacted(self, worth: int) -> list["Batch"]:
+        """Split by length, again and again, while a split saves `worth` tokens of padding."""
+        lengths = torch.stack([(side != START).sum(1) for side in (self.source, self.target)])
+        count = len(self.source)
+        saving, halves = worth - 1, None
+        for order in lengths.argsort(stable=True) if count > 1 else ():
+            ordered, sizes = lengths[:, order], torch.arange(1, count + 1)
+            before = ordered.cummax(1).values.sum(0) * sizes  # the tokens of the first rows
+            after = (ordered.flip(1).cummax(1).values.sum(0) * sizes).flip(0)
+            most, cut = (before[-1] - before[:-1] - after[1:]).max(0)
+            if most > saving:
+                saving, halves = int(most), order.tensor_split([int(cut) + 1])
+        if halves is None:
+            return [self]
+        return [part for rows in halves for part in self._only(rows).compacted(worth)]
+
+    def _only(self, rows: slice | Tensor) -> "Batch":
+        source, target = self.source[rows], self.target[rows]
+        first, second = (int((side != START).sum(1).max()) for side in (source, target))
+        return self._replace(
+            source=source[:, :first], target=target[:, :second], labels=self.labels[rows, :second]
+        )
 
 
 @dataclass(frozen=True)
@@ -120,7 +140,7 @@ class Mix(Dataset[list[Batch]]):
             informal = address == "informal" or needless
         texts = self.noise.apply(pair.source, pair.target, random, self.subwords.sentinels)
         source = self.subwords.encode_source(texts[0], pair.target_language, informal=informal)
-        target = [*self.subwords.encode(texts[1]), END]
+        target = [*self.subwords.encode_target(texts[1]), END]
         fits = max(len(source), len(target)) <= self.max_subwords
         return (source, target) if fits and UNKNOWN not in target else None
 

@@ -25,6 +25,7 @@ from tureen.training.schedule import Schedule
 
 _MAX_GRADIENT_NORM = 1.0
 _MAX_WORKERS = 8
+_PASS_TOKENS = {"cpu": 160, "cuda": 30_000}  # the padding that costs as much as one more pass
 _BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
 
 
@@ -91,7 +92,9 @@ def _step(
     torch.manual_seed((schedule.seed * 10**9 + progress.step) * team.size() + team.rank())
     network.train()
     totals = {name: torch.zeros((), device=network.device) for name in stacks}
-    for part in batch.parts(team.size() * schedule.accumulate)[team.rank() :: team.size()]:
+    ours = batch.parts(team.size() * schedule.accumulate)[team.rank() :: team.size()]
+    worth = _PASS_TOKENS[network.device.type]
+    for part in (part for rows in ours for part in rows.compacted(worth)):
         with mixed_precision(network.device, enabled=schedule.mixed_precision):
             found = losses(network, part, stacks, schedule.glancing)
         weighted = [schedule.loss_weights.get(name, 1.0) * loss for name, loss in found.items()]

@@ -16,6 +16,7 @@ _MOMENTUM = 0.95
 _ADAM_BETAS = (0.9, 0.98)
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _NEWTON_SCHULZ_STEPS = 5
+_BLOCK_ROWS = 128
 
 
 class Optimizer:
@@ -70,7 +71,11 @@ class Optimizer:
         gradients, means = self.gradients(names), self._kept(names, "mean")
         torch._foreach_lerp_(means, gradients, 1 - _MOMENTUM)
         torch._foreach_lerp_(gradients, means, _MOMENTUM)  # Nesterov's look ahead
-        return list(orthogonalized(torch.stack(gradients)).unbind())
+        stacked = blocks = torch.stack(gradients)
+        if not computes_bfloat16(stacked.device) and stacked.shape[1] % _BLOCK_ROWS == 0:
+            # In float32, whole matrices would take nearly as long as the gradients did.
+            blocks = stacked.view(-1, _BLOCK_ROWS, stacked.shape[2])
+        return list(orthogonalized(blocks).view_as(stacked).unbind())
 
     def _adam(self, names: list[str], number: int) -> list[Tensor]:
         first, second = _ADAM_BETAS
