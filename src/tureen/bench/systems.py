@@ -97,7 +97,9 @@ class Systems:
         return self._scratch / stack / language
 
     def _peer(self, name: str, peer: Peer, threads: int) -> System:
-        subwords, languages = Subwords(self.folder.subwords()), self.folder.config.languages
+        config = self.folder.config
+        subwords = Subwords(self.folder.subwords(), right_to_left=config.right_to_left)
+        languages = config.languages
         engines = {
             language: ctranslate2.Translator(
                 str(self.peer_folder(peer.stack, language)),
@@ -118,7 +120,9 @@ class Systems:
                 batch_type="tokens",
                 max_decoding_length=length_limit(max(map(len, rows))),
             )
-            return [subwords.decode(list(map(subwords.id_of, r.hypotheses[0]))) for r in results]
+            return [
+                subwords.decode_target(list(map(subwords.id_of, r.hypotheses[0]))) for r in results
+            ]
 
         return System(name, _by_sentence(translate), self.folder.config.ways)
 

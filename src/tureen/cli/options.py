@@ -24,6 +24,13 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
         action="append" if several else "store",
         help="default: the bundled English-German model" + ("; may be repeated" if several else ""),
     )
+    group.add_argument(
+        "--ensemble",
+        metavar="FOLDER",
+        action="append",
+        default=[],
+        help="a model to average with; may be repeated",
+    )
     group.add_argument("--decoder", choices=DECODERS, help="default: the model's own")
     group.add_argument("--candidates", type=int, metavar="N", help="drafts to fuse, or beam width")
     group.add_argument(
@@ -74,6 +81,7 @@ def make_translator(arguments: argparse.Namespace, model: str | None = None) -> 
         margin=arguments.margin,
         device=arguments.device,
         backend=arguments.backend,
+        ensemble=arguments.ensemble,
         formality=arguments.formality,
         glossary=arguments.glossary,
         memory=arguments.memory,

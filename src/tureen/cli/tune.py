@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tureen.cli.combine import (
     add_shared_arguments,
+    load_judges,
     load_scorers,
     progress_bar,
     read_aligned,
@@ -39,7 +40,9 @@ def run(arguments: argparse.Namespace) -> None:
             language=arguments.to,
             method=arguments.method,
             metric=arguments.metric,
-            scorers=load_scorers(arguments),
+            scorers=load_scorers(
+                arguments, {} if arguments.method == "soups" else load_judges(arguments)
+            ),
             progress=progress,
         )
         weights.write(output)

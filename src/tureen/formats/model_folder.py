@@ -54,6 +54,7 @@ class ModelConfig:
     directions: tuple[str, ...] = ()  # such as "en-ro"; if none is named, it translates every way
     architecture: Architecture
     max_subwords: int = 128
+    right_to_left: bool = False  # the decoder writes a sentence's last piece first
     decoding: Decoding = Decoding()
     checksums: dict[str, int] = field(default_factory=dict)  # the CRC-32 of each file
 

@@ -15,6 +15,8 @@ from tureen.formats.pieces import join_pieces
 _MOSES = re.compile(r"\s*(\d{1,12})\s*\|\|\|")
 _FAIRSEQ = re.compile(r"([HDP])-(\d{1,12})\t")
 _JSON = re.compile(r'\s*\{.*"candidates"\s*:')
+_OURS = re.compile(r'\s*\{"text": .*"confidence": ')
+_UNWRITABLE = re.compile("[\n\r\ud800-\udfff]")
 _PHRASE_SPAN = re.compile(r"\|\d+-\d+\|")
 _OPENING_LINES = 1000  # that decide the format
 
@@ -99,7 +101,7 @@ def check_aligned(files: Mapping[str, Sized]) -> None:
 
 def _parser(lines: list[str]) -> Callable[[str, Lists], None] | None:
     opening = list(islice(filter(str.strip, lines), _OPENING_LINES))
-    for pattern, parse in ((_JSON, _add_json), (_MOSES, _add_moses)):
+    for pattern, parse in ((_OURS, _add_translation), (_JSON, _add_json), (_MOSES, _add_moses)):
         # A list below a title or a log must be refused, not taken for plain translations.
         found = [bool(pattern.match(line)) for line in opening]
         if found and (found[0] or 2 * sum(found) >= len(found)):
@@ -134,12 +136,29 @@ def _split(text: str) -> list[str]:
     return [token for token in text.split(" ") if token]  # a no-break space is part of a token
 
 
-def _add_json(line: str, lists: Lists) -> None:
+def _record(line: str) -> dict[str, object]:
     try:
         record = json.loads(line)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"not valid JSON: {getattr(error, 'msg', 'nested too deeply')}") from None
-    candidates = record.get("candidates") if isinstance(record, dict) else None
+    return record if isinstance(record, dict) else {}
+
+
+def _add_translation(line: str, lists: Lists) -> None:
+    """A line of `tureen translate --json`. Alternatives have no scores, so the nth weighs 1/n."""
+    record = _record(line)
+    others = record.get("alternatives", [])
+    texts = [record.get("text"), *others] if isinstance(others, list) else [None]
+    hypotheses = []
+    for rank, text in enumerate(texts, 1):
+        if not isinstance(text, str) or _UNWRITABLE.search(text):
+            raise ValueError('expected one line of "text", and perhaps a list of "alternatives"')
+        hypotheses.append(Hypothesis(text, -math.log(rank)))
+    lists[len(lists)] = hypotheses
+
+
+def _add_json(line: str, lists: Lists) -> None:
+    candidates = _record(line).get("candidates")
     if not isinstance(candidates, list) or not candidates:
         raise ValueError('expected an object with a list of one or more "candidates"')
     hypotheses = []
@@ -148,7 +167,7 @@ def _add_json(line: str, lists: Lists) -> None:
             case {"tokens": list(tokens), "logprobs": list(scores)}:
                 if not all(isinstance(token, str) for token in tokens):
                     raise ValueError(f"candidate {number} has a token that is not a string")
-                if re.search("[\n\r\ud800-\udfff]", "".join(tokens)):
+                if _UNWRITABLE.search("".join(tokens)):
                     raise ValueError(f"candidate {number} has a line break or a lone surrogate")
                 if len(tokens) != len(scores):
                     raise ValueError(

@@ -35,7 +35,8 @@ class Model:
                 module.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
             except (KeyError, RuntimeError):
                 raise ModelError(f"{path}: damaged: the {part} does not fit the config") from None
-        return cls(folder.config, Subwords(folder.subwords()), network.to(device).eval())
+        subwords = Subwords(folder.subwords(), right_to_left=folder.config.right_to_left)
+        return cls(folder.config, subwords, network.to(device).eval())
 
     def parts(self) -> dict[str, Arrays]:
         return {

@@ -18,7 +18,7 @@ from tureen.training.averaging import blend
 from tureen.training.batches import Share
 from tureen.training.export import export
 from tureen.training.fresh import fresh_model
-from tureen.training.growth import grown
+from tureen.training.growth import grown, turned_around
 from tureen.training.lexicon import COMMON_PIECES
 from tureen.training.loop import train
 from tureen.training.pretrained import from_t5
@@ -79,6 +79,7 @@ class Train(Stage, Schedule):
     dev: tuple[str, ...] = ()
     add_drafter: StackShape | None = None
     add_rescorer: int | None = None  # its layers
+    right_to_left: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -94,6 +95,10 @@ class Train(Stage, Schedule):
 
     def run(self, workspace: Workspace) -> Summary:
         model = Model.load(workspace.model_path(self.start), workspace.device)
+        if self.right_to_left:
+            model = turned_around(model)
+        if self.add_drafter and model.config.right_to_left:
+            raise InputError("a right-to-left model cannot have a drafter")
         if self.add_drafter or self.add_rescorer:
             torch.manual_seed(self.seed)
             model.network = grown(model.network, self.add_drafter, self.add_rescorer)

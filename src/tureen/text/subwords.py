@@ -21,8 +21,9 @@ def tag_piece(language: str, *, informal: bool = False) -> str:
 
 
 class Subwords:
-    def __init__(self, serialized: bytes) -> None:
+    def __init__(self, serialized: bytes, *, right_to_left: bool = False) -> None:
         self.serialized = serialized
+        self._step = -1 if right_to_left else 1
         self._processor = SentencePieceProcessor(model_proto=serialized)
         self.sentinels = next(n for n in count() if self.id_of(sentinel_piece(n)) == UNKNOWN)
 
@@ -46,6 +47,13 @@ class Subwords:
 
     def decode(self, tokens: Sequence[int]) -> str:
         return self._processor.decode(list(tokens))
+
+    def encode_target(self, text: str) -> list[int]:
+        """In the order in which the decoder writes."""
+        return self.encode(text)[:: self._step]
+
+    def decode_target(self, tokens: Sequence[int]) -> str:
+        return self.decode(tokens[:: self._step])
 
     def encode_source(self, text: str, target: str, *, informal: bool = False) -> list[int]:
         """What the encoder reads: the target's tag, the text and the end marker."""

@@ -46,5 +46,5 @@ def _bleu(model: Model, stack: str, pairs: Sequence[Pair]) -> float:
     language = pairs[0].target_language
     sources = [model.subwords.encode_source(pair.source, language) for pair in pairs]
     outputs = translate_all(model.network, sources, stack)
-    texts = [model.subwords.decode(output or []) for output in outputs]
+    texts = [model.subwords.decode_target(output or []) for output in outputs]
     return round(bleu(texts, [pair.target for pair in pairs], language=language), 2)

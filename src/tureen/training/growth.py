@@ -1,4 +1,4 @@
-"""Adds a drafter or a rescorer to a trained network."""
+"""Adds a drafter or a rescorer to a trained network, or makes it write right to left."""
 
 import dataclasses
 
@@ -7,7 +7,10 @@ from torch import Tensor
 
 from tureen.errors import InputError
 from tureen.formats.architecture import StackShape
+from tureen.formats.model_folder import Decoding
+from tureen.nn.model import Model
 from tureen.nn.network import Network
+from tureen.text.subwords import Subwords
 
 
 @torch.no_grad()
@@ -30,6 +33,20 @@ def grown(network: Network, drafter: StackShape | None, rescorer_layers: int | N
     if rescorer_layers:
         _copy_decoder(bigger)
     return bigger
+
+
+def turned_around(model: Model) -> Model:
+    """The encoder and the decoder, to be trained on reversed targets."""
+    if model.config.right_to_left:
+        return model
+    architecture = dataclasses.replace(model.network.architecture, drafter=None, rescorer=None)
+    network = Network(architecture).to(model.network.device)
+    for name, part in network.named_children():
+        part.load_state_dict(model.network.get_submodule(name).state_dict())
+    config = dataclasses.replace(
+        model.config, architecture=architecture, right_to_left=True, decoding=Decoding()
+    )
+    return Model(config, Subwords(model.subwords.serialized, right_to_left=True), network.eval())
 
 
 def _fit_drafter(network: Network) -> None:

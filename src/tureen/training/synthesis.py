@@ -42,9 +42,10 @@ class Synthesizer:
         draws = torch.Generator(model.network.device).manual_seed(random.getrandbits(63))
         with one_thread():
             outputs = translate_all(model.network, sources, draws=draws if self.sample else None)
+        translations = (model.subwords.decode_target(output or []) for output in outputs)
         pairs = (
-            Pair(self.source, self.target, text, " ".join(model.subwords.decode(out or []).split()))
-            for text, out in zip(kept, outputs, strict=True)
+            Pair(self.source, self.target, text, " ".join(translation.split()))
+            for text, translation in zip(kept, translations, strict=True)
         )
         return list(filter(is_sound, pairs))
 

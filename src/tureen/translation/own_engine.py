@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from tureen.decoding.decoders import DRAFTING, Decoded, Decoder
+from tureen.decoding.ensemble import Ensemble
 from tureen.decoding.fusion import Candidate
 from tureen.decoding.protocols import Backend, Source
 from tureen.decoding.shortlist import Shortlists
@@ -31,7 +32,8 @@ class OwnEngine:
     def __init__(self, path: Path, settings: Settings) -> None:
         folder = ModelFolder(path)
         config = folder.config
-        self._subwords = subwords = Subwords(folder.subwords())
+        self.right_to_left = config.right_to_left
+        self._subwords = subwords = Subwords(folder.subwords(), right_to_left=self.right_to_left)
         for language in config.languages:
             if subwords.id_of(tag_piece(language)) == UNKNOWN:
                 raise ModelError(f"{path}: damaged: its subwords have no tag for {language!r}")
@@ -50,7 +52,9 @@ class OwnEngine:
         }
         self._decoder = Decoder(
             settings=_decoding(folder, settings),
-            backend=_backend(folder, settings),
+            backend=_ensemble(folder, settings)
+            if settings.ensemble
+            else _backend(folder, settings),
             rescorer="rescorer" if config.architecture.rescorer else "decoder",
             starts_word=cache(subwords.starts_word),
             is_digit=cache(subwords.has_digit),
@@ -58,6 +62,9 @@ class OwnEngine:
 
     def count_subwords(self, text: str) -> int:
         return len(self._subwords.encode(text))
+
+    def subwords_of(self, text: str) -> list[str]:
+        return list(map(self._subwords.piece, self._subwords.encode(text)))
 
     def can_spell(self, text: str) -> bool:
         tokens = self._subwords.encode(text)
@@ -93,9 +100,9 @@ class OwnEngine:
         """The decoder's log-probability of each subword of given translations, and of the end."""
 
         def score_group(group: list[int]) -> list[tuple[float, ...]]:
-            targets = [self._subwords.encode(translations[n]) for n in group]
+            targets = [self._subwords.encode_target(translations[n]) for n in group]
             sources = [self._source(requests[n]) for n in group]
-            return [(*c.logprobs, c.eos_logprob) for c in self._decoder.score(sources, targets)]
+            return list(map(self._logprobs, self._decoder.score(sources, targets)))
 
         return self._in_groups(score_group, requests)
 
@@ -126,13 +133,17 @@ class OwnEngine:
     def _hypothesis(self, found: Candidate[int], decoded: Decoded, explain: bool) -> Hypothesis:
         return Hypothesis(
             text=self._text(found),
-            logprobs=(*found.logprobs, found.eos_logprob),
+            logprobs=self._logprobs(found),
             finished=decoded.finished,
             candidates=tuple(map(self._text, decoded.drafts)) if explain else (),
         )
 
+    def _logprobs(self, candidate: Candidate[int]) -> tuple[float, ...]:
+        """In reading order, and then the ending's."""
+        return (*candidate.logprobs[:: -1 if self.right_to_left else 1], candidate.eos_logprob)
+
     def _text(self, candidate: Candidate[int]) -> str:
-        return " ".join(self._subwords.decode(candidate.tokens).split())
+        return " ".join(self._subwords.decode_target(candidate.tokens).split())
 
 
 def _decoding(folder: ModelFolder, settings: Settings) -> Decoding:
@@ -149,6 +160,18 @@ def _decoding(folder: ModelFolder, settings: Settings) -> Decoding:
             f"not {decoding.decoder}"
         )
     return decoding
+
+
+def _ensemble(folder: ModelFolder, settings: Settings) -> Backend:
+    members = [folder, *map(ModelFolder, settings.ensemble)]
+    for member in members[1:]:
+        if member.subwords() != folder.subwords():
+            raise InputError(f"{member.path}: has other subwords than {folder.path}")
+        if member.config.right_to_left != folder.config.right_to_left:
+            raise InputError(f"{member.path}: writes in the other order than {folder.path}")
+        if not {*folder.config.ways} <= {*member.config.ways}:
+            raise InputError(f"{member.path}: lacks a direction that {folder.path} has")
+    return Ensemble([_backend(member, settings) for member in members])
 
 
 def _backend(folder: ModelFolder, settings: Settings) -> Backend:

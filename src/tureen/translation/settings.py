@@ -1,6 +1,7 @@
 """How a model is run."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from tureen.errors import InputError
 
@@ -20,6 +21,7 @@ class Settings:
     threads: int = 1
     device: str = "cpu"
     backend: str = "onnx"  # int8 on ONNX Runtime, or float32 on PyTorch
+    ensemble: tuple[Path, ...] = ()  # model folders whose decoders join the model's own
 
     def __post_init__(self) -> None:
         for name, value, choices in (

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from tureen.errors import InputError
 from tureen.translation.assembly import Job
@@ -26,6 +27,7 @@ class Translator:
     """Translates whole messages. Several threads may use one translator at once.
 
     `model` is a model folder, a Hugging Face folder or hub id, or None for the bundled model.
+    `ensemble` has further model folders, whose probabilities are averaged with its own.
     """
 
     def __init__(
@@ -38,10 +40,13 @@ class Translator:
         margin: float | None = None,
         device: str = "cpu",
         backend: str = "onnx",
+        ensemble: Sequence[str | os.PathLike[str]] = (),
         formality: Formality = "formal",
         glossary: Glossary | str | os.PathLike[str] | None = None,
         memory: Memory | str | os.PathLike[str] | None = None,
     ) -> None:
+        if isinstance(ensemble, _PATH):
+            raise TypeError("ensemble is a list of model folders, not one folder")
         settings = Settings(
             decoder=decoder,
             candidates=candidates,
@@ -49,6 +54,7 @@ class Translator:
             threads=threads,
             device=device,
             backend=backend,
+            ensemble=tuple(Path(folder).expanduser() for folder in ensemble),
         )
         _choose("formality", formality, FORMALITIES)
         self._formality = formality

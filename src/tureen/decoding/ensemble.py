@@ -1,0 +1,30 @@
+"""Several models behind one back end, which averages their decoders' probabilities."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tureen.decoding.protocols import Backend, Logprobs, Pass, Source
+
+
+class Ensemble:
+    """The members share their subwords. Only the first one drafts, and only its rescorer runs."""
+
+    def __init__(self, members: Sequence[Backend]) -> None:
+        self._members = members
+
+    def encode(self, sources: Sequence[Source]) -> list[Any]:
+        return list(zip(*(member.encode(sources) for member in self._members), strict=True))
+
+    def draft(self, states: Sequence[Any]) -> list[Logprobs]:
+        return self._members[0].draft([state[0] for state in states])
+
+    def score(self, stack: str, states: Sequence[Any], passes: Sequence[Pass]) -> list[Logprobs]:
+        members = self._members if stack == "decoder" else self._members[:1]
+        scores = [
+            member.score(stack, [state[place] for state in states], passes)
+            for place, member in enumerate(members)
+        ]
+        count = np.float32(np.log(len(members)))
+        return [np.logaddexp.reduce(each) - count for each in zip(*scores, strict=True)]
