@@ -35,7 +35,8 @@ def main(data: Path, flags: list[str]) -> None:
         log, model = Path(temporary, "log.csv"), Path(temporary, "model")
         with log.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
-            writer.writerows([("source_language", "target_language", "source", "reference"), *ours])
+            writer.writerow(("source_language", "target_language", "source", "reference"))
+            writer.writerows(turn[:4] for turn in ours)
         if status := tureen(
             ["adapt", str(log), "--from", "en", "--to", "de", "-o", str(model), *flags]
         ):

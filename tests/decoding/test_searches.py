@@ -128,3 +128,11 @@ def test_a_search_that_never_ends_stops_at_the_limit():
 
     assert len(run(greedy(new_tree(), LIMIT), endless).tokens) == LIMIT
     assert len(checked([3, 3], endless, 1.0)[0]) == LIMIT
+
+
+def test_a_higher_length_penalty_gives_longer_translations():
+    def total(penalty):
+        searches = ((beam(new_tree(), LIMIT, 4, penalty), random_scorer(s)) for s in range(20))
+        return sum(len(run(*search)[0].tokens) for search in searches)
+
+    assert total(0) < total(1)

@@ -75,12 +75,10 @@ def test_smoothing_for_int8_leaves_the_function_as_it_was(toy_model, mix):
     def states():
         network = model.network
         encoded = network.encode(batch.source)
-        return network.decode("decoder", encoded, batch.target), network.drafter(
-            *network.frames(encoded)
-        )
+        return network.decode("decoder", encoded, batch.target), network.draft(encoded)
 
     before = states()
-    quantize(model, [(batch.source, batch.target)])
+    quantize(model, [batch])
 
     torch.testing.assert_close(states(), before, atol=1e-3, rtol=1e-3)
 
@@ -137,7 +135,7 @@ def test_compacting_a_batch_keeps_every_row_and_saves_padding(seed):
     random = Random(seed)
     rows = [[[n + 3] * random.choice([2, 3, 4, 40]) for _ in "st"] for n in range(50)]
     source, target = (padded(list(side)) for side in zip(*rows, strict=True))
-    batch = Batch(source, target, torch.arange(60), torch.zeros(60), target)
+    batch = Batch(source, target, torch.arange(60), torch.zeros(60), target, source)
 
     parts = batch.compacted(50)
 

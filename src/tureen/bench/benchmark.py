@@ -86,13 +86,15 @@ def _on_set(systems: Systems, names: list[str], turns: Sequence[Pair], plan: Pla
         for name, own in outputs.items()
         if (greedy := outputs.get("greedy")) and own.keys() == greedy.keys()
     }
+    drafter = systems.folder.config.architecture.drafter
+    is_ctc = drafter is not None and drafter.objective == "ctc"
     return SetReport(
         turns=len(turns),
         timed=len(timed),
         quality=scores,
         latency=latency,
         same_as_greedy=same,
-        work=measure_work(systems.folder, timed) if "default" in names else None,
+        work=measure_work(systems.folder, timed) if is_ctc and "default" in names else None,
     )
 
 

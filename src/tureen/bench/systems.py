@@ -71,6 +71,8 @@ class Systems:
         def fits(name: str, system: Ours | Peer) -> bool:
             if isinstance(system, Ours):
                 return "drafter" in stacks or name in ("greedy", "beam")
+            if "context" in stacks:  # CTranslate2 has no such layers
+                return False
             return system.stack in stacks and (self.folder.has("lexicon") or not system.shortlist)
 
         return [name for name, system in SYSTEMS.items() if fits(name, system)]

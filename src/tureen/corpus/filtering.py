@@ -85,7 +85,7 @@ class CorpusFilter:
         and a later call takes them from there. The caller deletes it.
         """
         if self._settings.normalize:
-            pairs = (Pair(*p[:2], normalized(p.source), normalized(p.target)) for p in pairs)
+            pairs = (Pair(*p[:2], *map(normalized, p[2:])) for p in pairs)
         judged = self._by_rules(pairs)
         if self._alignment:
             judged = self._by_model(judged, self._alignment, journal)

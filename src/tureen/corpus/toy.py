@@ -37,6 +37,17 @@ def toy_pairs(part: str) -> list[Pair]:
     return pairs[PARTS[part]]
 
 
+def toy_questions(part: str) -> list[Pair]:
+    """A question after each of `toy_pairs`, in which "it" is er, sie or es as the thing was."""
+    random, questions = Random(part), []
+    for before in toy_pairs(part):
+        gender = next(gender for _, noun, gender in _THINGS if noun in before.target)
+        quality, stem = random.choice(_QUALITIES)
+        texts = f"Is it really {quality}?", f"Ist {('er', 'sie', 'es')[gender]} wirklich {stem}?"
+        questions.append(Pair("en", "de", *texts, before.source, before.target))
+    return questions
+
+
 def _sentences() -> Iterator[tuple[str, str]]:
     for (thing, noun, gender), (quality, stem) in product(_THINGS, _QUALITIES):
         subject = f"{('der', 'die', 'das')[gender]} {stem}e {noun}"

@@ -16,7 +16,7 @@ from tqdm import trange
 from tureen.corpus.parallel import batched
 from tureen.corpus.threads import one_thread
 from tureen.corpus.words import Words, repeated_words
-from tureen.formats.architecture import StackShape
+from tureen.formats.architecture import Architecture, StackShape
 from tureen.nn.layers import Stack
 
 _PADDING, _END, _OTHER, _GUIDE, _GENERAL, _FIRST_WORD = range(6)
@@ -35,7 +35,10 @@ class _Network(nn.Module):
     def __init__(self, vocabulary: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(vocabulary, _WIDTH)
-        self.stack = Stack(_WIDTH, _HEADS, _SHAPE, causal=True, reads_source=False)
+        architecture = Architecture(
+            vocabulary=vocabulary, width=_WIDTH, heads=_HEADS, encoder=_SHAPE, decoder=_SHAPE
+        )
+        self.stack = Stack(architecture, "decoder", alone=True)
 
     def forward(self, tag: int, sentences: Sequence[list[int]]) -> Tensor:
         """Each sentence's mean log-probability per token, [B]."""

@@ -18,8 +18,12 @@ def greedy(tree: Tree, limit: int) -> Search[Candidate[int]]:
     return tree.candidate(tokens)
 
 
-def beam(tree: Tree, limit: int, width: int) -> Search[list[Candidate[int]]]:
-    """Up to `width` translations, ranked by their mean log-probability."""
+def beam(tree: Tree, limit: int, width: int, penalty: float = 1.0) -> Search[list[Candidate[int]]]:
+    """Up to `width` translations, ranked by log-probability over length to the power `penalty`."""
+
+    def value(candidate: Candidate[int]) -> float:
+        return mean_logprob(candidate) * (len(candidate.tokens) + 1) ** (1 - penalty)
+
     yield from tree.grow([])
     live: list[tuple[int, list[int], float]] = [(ROOT, [], 0.0)]  # node, tokens, log-probability
     ended: list[Candidate[int]] = []
@@ -35,8 +39,8 @@ def beam(tree: Tree, limit: int, width: int) -> Search[list[Candidate[int]]]:
                 ended.append(tree.candidate(tokens))
             elif token != END and len(steps) < width and totals[place] > -np.inf:
                 steps.append((node, [*tokens, token], totals.item(place)))
-        ended = sorted(ended, key=mean_logprob, reverse=True)[:width]
-        if not steps or (len(ended) == width and _mean(steps[0]) <= mean_logprob(ended[0])):
+        ended = sorted(ended, key=value, reverse=True)[:width]
+        if not steps or (len(ended) == width and _value(steps[0], penalty) <= value(ended[0])):
             return ended
         yield from tree.grow((node, tokens[-1:]) for node, tokens, _ in steps)
         live = [(tree.child[node, tokens[-1]], tokens, total) for node, tokens, total in steps]
@@ -48,5 +52,5 @@ def mean_logprob(candidate: Candidate[int]) -> float:
     return (sum(candidate.logprobs) + candidate.eos_logprob) / (len(candidate.tokens) + 1)
 
 
-def _mean(prefix: tuple[int, list[int], float]) -> float:
-    return prefix[2] / len(prefix[1])
+def _value(prefix: tuple[int, list[int], float], penalty: float) -> float:
+    return prefix[2] / len(prefix[1]) ** penalty

@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from tureen.decoding.autoregressive import beam, greedy, mean_logprob
 from tureen.decoding.check import check
 from tureen.decoding.ctc import find_drafts, token_logprobs
 from tureen.decoding.fusion import Candidate, fuse_words
+from tureen.decoding.fusion_published import walk
+from tureen.decoding.lengths import fill_drafts
 from tureen.decoding.protocols import Backend, Logprobs, Pass, Source, length_limit
 from tureen.decoding.tree import ROOT, Search, Tree
 from tureen.formats.model_folder import Decoding
@@ -32,20 +34,27 @@ class Decoded:
     scored_tokens: int  # in all passes
 
 
+class _Drafts(NamedTuple):
+    """One sentence's drafts in shortlist columns, the best first."""
+
+    tokens: list[Sequence[int]]
+    logprob: float  # of the first
+    self_scored: Callable[[int], Candidate[int]]  # the nth, with the drafter's own scores
+
+
 @dataclass(frozen=True, kw_only=True)
 class Decoder:
     backend: Backend
     settings: Decoding
-    rescorer: str  # the stack that scores candidates for `npd` and `soups`
+    scorer: str  # the stack that scores candidates for `npd` and `soups`
+    fills: bool  # its drafter predicts a length, in place of CTC's frames
     starts_word: Callable[[int], bool]
     is_digit: Callable[[int], bool]
 
     def decode(self, sources: Sequence[Source]) -> list[Decoded]:
         states = self.backend.encode(sources)
-        frames: Sequence[Logprobs | None] = [None] * len(sources)
-        if self.settings.decoder in DRAFTING:
-            frames = self.backend.draft(states)
-        searches = [self._search(*sentence) for sentence in zip(sources, frames, strict=True)]
+        drafts = self._drafts(sources, states)
+        searches = [self._search(*sentence) for sentence in zip(sources, drafts, strict=True)]
         return _drive(self.backend, states, searches)
 
     def score(
@@ -53,42 +62,60 @@ class Decoder:
     ) -> list[Candidate[int]]:
         """Given translations with the decoder's scores. Their tokens join the shortlists."""
         sources = [
-            Source(source.tokens, np.union1d(source.shortlist, np.array(target, np.int64)))
+            replace(source, shortlist=np.union1d(source.shortlist, np.array(target, np.int64)))
             for source, target in zip(sources, targets, strict=True)
         ]
         searches = [_scored(*sentence) for sentence in zip(sources, targets, strict=True)]
         return _drive(self.backend, self.backend.encode(sources), searches)
 
-    def _search(self, source: Source, frames: Logprobs | None) -> Search[Decoded]:
-        name, limit = self.settings.decoder, length_limit(len(source.tokens))
-        tree = Tree(self.rescorer if name in ("npd", "soups") else "decoder", source.shortlist)
+    def _drafts(self, sources: Sequence[Source], states: list[Any]) -> list[_Drafts | None]:
+        settings = self.settings
+        if settings.decoder not in DRAFTING:
+            return [None] * len(sources)
+        count = 1 if settings.decoder == "single" else settings.candidates
+        if self.fills:
+            return [
+                _of_lengths(fill_drafts(self.backend, state, source, count, settings))
+                for state, source in zip(states, sources, strict=True)
+            ]
+        return [_of_frames(frames, count, settings.spread) for frames in self.backend.draft(states)]
+
+    def _search(self, source: Source, drafts: _Drafts | None) -> Search[Decoded]:
+        settings, limit = self.settings, length_limit(len(source.tokens))
+        tree = Tree(self._scorer, source.shortlist)
         ids = source.shortlist.item
-        drafts: list[Candidate[int]] = []
-        if frames is not None:
-            best, drafts = yield from self._from_drafts(tree, frames, ids, limit)
+        scored: list[Candidate[int]] = []
+        if drafts:
+            best, scored = yield from self._from_drafts(tree, drafts, ids, limit)
             found = [best]
-        elif name == "beam":
-            found = yield from beam(tree, limit, self.settings.candidates)
+        elif settings.decoder == "beam":
+            found = yield from beam(tree, limit, settings.candidates, settings.length_penalty)
         else:
             found = [(yield from greedy(tree, limit))]
-        found, drafts = ([_in_ids(each, ids) for each in group] for group in (found, drafts))
-        return Decoded(found, len(found[0].tokens) < limit, drafts, tree.passes, len(tree.best))
+        found, scored = ([_in_ids(each, ids) for each in group] for group in (found, scored))
+        return Decoded(found, len(found[0].tokens) < limit, scored, tree.passes, len(tree.best))
+
+    @property
+    def _scorer(self) -> str:
+        return self.scorer if self.settings.decoder in ("npd", "soups") else "decoder"
 
     def _from_drafts(
-        self, tree: Tree, frames: Logprobs, ids: Callable[[int], int], limit: int
+        self, tree: Tree, drafts: _Drafts, ids: Callable[[int], int], limit: int
     ) -> Search[tuple[Candidate[int], list[Candidate[int]]]]:
         name, margin = self.settings.decoder, self.settings.margin
-        count = 1 if name == "single" else self.settings.candidates
-        drafts = find_drafts(frames, count, self.settings.spread)
-        first = drafts[0]
-        trusted = margin > 0 and first.logprob > math.log(self.settings.trust or 1e-300)
-        if trusted if name == "checked" else len(drafts) == 1:
-            return Candidate(first.tokens, token_logprobs(frames, first.tokens)), []
+        trusted = margin > 0 and drafts.logprob > math.log(self.settings.trust or 1e-300)
+        if trusted if name == "checked" else len(drafts.tokens) == 1:
+            return drafts.self_scored(0), []
 
-        yield from tree.grow((ROOT, draft.tokens) for draft in drafts)
-        scored = [tree.candidate(draft.tokens) for draft in drafts]
+        if self._scorer == "drafter":
+            scored = list(map(drafts.self_scored, range(len(drafts.tokens))))
+        else:
+            yield from tree.grow((ROOT, tokens) for tokens in drafts.tokens)
+            scored = list(map(tree.candidate, drafts.tokens))
         if name == "npd" or len(scored) == 1:
             best = max(scored, key=mean_logprob)
+        elif self.settings.as_published:
+            best = _fused_as_published(scored)
         else:
             best = fuse_words(
                 scored, lambda c: self.starts_word(ids(c)), lambda c: self.is_digit(ids(c))
@@ -96,6 +123,28 @@ class Decoder:
         if name == "checked":
             best = yield from check(tree, best.tokens, margin, limit)
         return best, scored
+
+
+def _of_frames(frames: Logprobs, count: int, spread: float) -> _Drafts:
+    found = find_drafts(frames, count, spread)
+    return _Drafts(
+        [draft.tokens for draft in found],
+        found[0].logprob,
+        lambda n: Candidate(found[n].tokens, token_logprobs(frames, found[n].tokens)),
+    )
+
+
+def _of_lengths(found: list[Candidate[int]]) -> _Drafts:
+    return _Drafts([draft.tokens for draft in found], sum(found[0].logprobs), found.__getitem__)
+
+
+def _fused_as_published(drafts: list[Candidate[int]]) -> Candidate[int]:
+    """It keeps no scores, so each token gets its best one in any draft."""
+    pairs = (pair for draft in drafts for pair in zip(draft.tokens, draft.logprobs, strict=True))
+    best = dict(sorted(pairs))
+    stretches = walk([(draft.tokens, draft.logprobs) for draft in drafts])
+    tokens = [token for _, stretch in stretches for token in stretch]
+    return Candidate(tokens, [best[token] for token in tokens])
 
 
 def _scored(source: Source, target: Sequence[int]) -> Search[Candidate[int]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tureen.decoding.protocols import Backend, Logprobs, Pass, Source
+from tureen.decoding.protocols import Backend, Ids, Logprobs, Pass, Source
 
 
 class Ensemble:
@@ -19,6 +19,12 @@ class Ensemble:
 
     def draft(self, states: Sequence[Any]) -> list[Logprobs]:
         return self._members[0].draft([state[0] for state in states])
+
+    def length(self, state: Any) -> int:
+        return self._members[0].length(state[0])
+
+    def fill(self, state: Any, sentences: Sequence[Ids]) -> list[list[Logprobs]]:
+        return self._members[0].fill(state[0], sentences)
 
     def score(self, stack: str, states: Sequence[Any], passes: Sequence[Pass]) -> list[Logprobs]:
         members = self._members if stack == "decoder" else self._members[:1]

@@ -18,6 +18,7 @@ Logprobs = NDArray[np.float32]
 class Source:
     tokens: Sequence[int]
     shortlist: Ids  # [N], the tokens that may be written, in rising order from START
+    context: Sequence[int] = ()  # the earlier turns, for a model that reads them
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ class Drafter(Protocol):
 
     def draft(self, states: Sequence[Any]) -> list[Logprobs]:
         """Each sentence's CTC log-probabilities [F, N]. Column 0 is the blank."""
+
+    def length(self, state: Any) -> int:
+        """The tokens, with the end marker, that a length-based drafter expects."""
+
+    def fill(self, state: Any, sentences: Sequence[Ids]) -> list[list[Logprobs]]:
+        """For tokens with UNKNOWN in the gaps, each predicting layer's log-probabilities [T, N]."""
 
 
 class Scorer(Protocol):

@@ -41,10 +41,18 @@ class Decoding:
     spread: float = 3.0  # nats by which a draft may trail the best one and still be scored
     margin: float = 1.0  # nats by which `checked` lets a drafted token trail the best
     trust: float = 1.0  # `checked` leaves a draft unscored if its probability is above this
+    passes: int = 1  # of mask-predict, for a length-based drafter
+    drafts_from: str = "lengths"  # or the last "layers" of a drafter with DSLP
+    scorer: str | None = None  # for `npd` and `soups`; the rescorer if there is one, else decoder
+    as_published: bool = False  # fuse without the repairs
+    length_penalty: float = 1.0  # the power of its length by which `beam` divides a score
 
     def __post_init__(self) -> None:
         schema.require_choice(self, "decoder", *DECODERS)
-        schema.require_positive(self, "candidates")
+        schema.require_positive(self, "candidates", "passes")
+        schema.require_choice(self, "drafts_from", "lengths", "layers")
+        if self.scorer is not None:
+            schema.require_choice(self, "scorer", "drafter", "rescorer", "decoder")
         schema.require_share(self, "trust")
 
 
@@ -54,11 +62,15 @@ class ModelConfig:
     directions: tuple[str, ...] = ()  # such as "en-ro"; if none is named, it translates every way
     architecture: Architecture
     max_subwords: int = 128
+    context_turns: int = 3  # that it reads, if it has a context stack
     right_to_left: bool = False  # the decoder writes a sentence's last piece first
     decoding: Decoding = Decoding()
     checksums: dict[str, int] = field(default_factory=dict)  # the CRC-32 of each file
 
     def __post_init__(self) -> None:
+        schema.require_positive(self, "context_turns")
+        if (scorer := self.decoding.scorer) not in (None, *self.architecture.stacks):
+            raise InputError(f"the model has no {scorer} to be its scorer")
         known = ["-".join(way) for way in permutations(self.languages, 2)]
         for name in self.directions:
             if name not in known:

@@ -16,13 +16,16 @@ class Pair(NamedTuple):
     target_language: str
     source: str
     target: str
+    source_context: str = ""  # the earlier turns, in each of the languages
+    target_context: str = ""
 
     @property
     def direction(self) -> str:
         return f"{self.source_language}-{self.target_language}"
 
     def reversed(self) -> "Pair":
-        return Pair(self.target_language, self.source_language, self.target, self.source)
+        languages = self.target_language, self.source_language
+        return Pair(*languages, self.target, self.source, self.target_context, self.source_context)
 
 
 def by_direction(pairs: Iterable[Pair]) -> dict[tuple[str, str], list[Pair]]:
@@ -44,7 +47,7 @@ def write_pairs(path: Path, pairs: Iterable[Pair]) -> int:
     count = 0
     with open_output(path) as output:
         for pair in pairs:
-            output.write("\t".join(pair) + "\n")
+            output.write("\t".join(pair if any(pair[4:]) else pair[:4]) + "\n")
             count += 1
     return count
 

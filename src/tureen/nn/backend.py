@@ -7,16 +7,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tureen.decoding.protocols import Logprobs, Pass, Source
-from tureen.nn.layers import KeysValues, Memory
-from tureen.nn.network import Encoded, Network
+from tureen.decoding.protocols import Ids, Logprobs, Pass, Source
+from tureen.nn.layers import Encoded, KeysValues, Memories
+from tureen.nn.network import Network
 
 
 @dataclass
 class _Sentence:
     encoded: Encoded
     shortlist: Tensor
-    stacks: dict[str, tuple[Memory, list[KeysValues]]] = field(default_factory=dict)
+    stacks: dict[str, tuple[Memories, list[KeysValues]]] = field(default_factory=dict)
 
 
 class TorchBackend:
@@ -25,18 +25,28 @@ class TorchBackend:
 
     @torch.inference_mode()
     def encode(self, sources: Sequence[Source]) -> list[_Sentence]:
-        return [
-            _Sentence(self._network.encode(self._tensor([s.tokens])), self._tensor(s.shortlist))
-            for s in sources
-        ]
+        return list(map(self._encode, sources))
+
+    def _encode(self, source: Source) -> _Sentence:
+        context = self._tensor([source.context]) if source.context else None
+        encoded = self._network.encode(self._tensor([source.tokens]), context)
+        return _Sentence(encoded, self._tensor(source.shortlist))
 
     @torch.inference_mode()
     def draft(self, states: Sequence[_Sentence]) -> list[Logprobs]:
-        network = self._network
-        return [
-            self._logprobs("drafter", network.drafter(*network.frames(state.encoded)), state)
-            for state in states
-        ]
+        return [self._logprobs("drafter", self._network.draft(s.encoded), s) for s in states]
+
+    @torch.inference_mode()
+    def length(self, state: _Sentence) -> int:
+        return int(self._network.lengths(state.encoded))
+
+    @torch.inference_mode()
+    def fill(self, state: _Sentence, sentences: Sequence[Ids]) -> list[list[Logprobs]]:
+        words = self._network.output_layer("drafter", state.shortlist)
+        filled = (
+            self._network.fill(state.encoded, self._tensor(s)[None], words) for s in sentences
+        )
+        return [[self._logprobs("drafter", each, state) for each in layers] for layers in filled]
 
     @torch.inference_mode()
     def score(
@@ -47,7 +57,7 @@ class TorchBackend:
     def _score(self, name: str, state: _Sentence, new: Pass) -> Logprobs:
         stack = self._network.stack(name)
         if name not in state.stacks:
-            state.stacks[name] = stack.read(state.encoded.states, state.encoded.present), []
+            state.stacks[name] = stack.read(state.encoded, state.encoded.context), []
         inputs = self._network.embedding(self._tensor(new.tokens)[None])
         bias = stack.position_bias(self._tensor(new.distances))
         return self._logprobs(name, stack(inputs, bias, *state.stacks[name]), state)

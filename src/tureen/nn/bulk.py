@@ -1,7 +1,7 @@
 """Greedy search and sampling for whole corpora.
 
 Training data is made by the million sentences, so this never leaves the device between steps.
-It gives what `greedy` and the drafter's best path give without a shortlist.
+It gives what `greedy` and one pass of the drafter give without a shortlist.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tureen.decoding.protocols import length_limit
-from tureen.nn.layers import KeysValues, Memory
+from tureen.formats.architecture import FRAMES_PER_TOKEN
+from tureen.nn.layers import Encoded, KeysValues, Memory
 from tureen.nn.network import Network, mixed_precision, padded
 from tureen.text.subwords import END, START, UNKNOWN
 
@@ -26,6 +27,7 @@ def translate_all(
     sources: list[list[int]],
     stack: str = "decoder",
     *,
+    contexts: list[list[int]] | None = None,
     draws: torch.Generator | None = None,
 ) -> list[list[int] | None]:
     """Each source's translation without its end marker, or None where that never came.
@@ -35,11 +37,13 @@ def translate_all(
     outputs: list[list[int] | None] = [None] * len(sources)
     for batch in _batches(sources, _BATCH_TOKENS[network.device.type]):
         source = padded([sources[index] for index in batch]).to(network.device)
+        context = padded([contexts[n] for n in batch]).to(network.device) if contexts else None
         with mixed_precision(network.device):
+            encoded = network.encode(source, context)
             if stack == "drafter":
-                found = _best_paths(network, source)
+                found = _drafted(network, encoded)
             else:
-                found = _step_by_step(network, stack, source, draws)
+                found = _step_by_step(network, stack, encoded, draws)
             for index, output in zip(batch, found, strict=True):
                 outputs[index] = output
     return outputs
@@ -56,33 +60,41 @@ def _batches(sources: list[list[int]], tokens: int) -> Iterator[list[int]]:
         yield batch
 
 
-def _best_paths(network: Network, source: Tensor) -> Iterator[list[int] | None]:
-    for rows in source.split(256):  # the logits of every frame are large
-        encoded = network.encode(rows)
-        states = network.drafter(*network.frames(encoded))
-        paths = F.linear(states, network.output_layer("drafter")).argmax(-1)
-        present = encoded.present.repeat_interleave(paths.shape[1] // rows.shape[1], dim=1)
-        for path in paths.masked_fill(~present, START).tolist():
-            yield [token for token, _ in groupby(path) if token != START]
+def _drafted(network: Network, encoded: Encoded) -> Iterator[list[int] | None]:
+    words = network.output_layer("drafter")
+    if fills := network.architecture.fills:
+        last = network.lengths(encoded)[:, None] - 1
+        places = torch.arange(int(last.max()) + 1, device=last.device)
+        present = places < last
+        shown = torch.where(present, UNKNOWN, torch.where(places == last, END, START))
+        states = network.fill(encoded, shown, words)[-1]
+    else:
+        states = network.draft(encoded)
+        present = encoded.present.repeat_interleave(FRAMES_PER_TOKEN, dim=1)
+    # In parts, as the logits of every frame are large.
+    paths = torch.cat([F.linear(rows, words).argmax(-1) for rows in states.split(256)])
+    for path in paths.masked_fill(~present, START).tolist():
+        tokens = path if fills else (token for token, _ in groupby(path))
+        yield [token for token in tokens if token != START]
 
 
 def _step_by_step(
-    network: Network, name: str, source: Tensor, draws: torch.Generator | None
+    network: Network, name: str, encoded: Encoded, draws: torch.Generator | None
 ) -> Iterator[list[int] | None]:
-    stack, device = network.stack(name), source.device
-    encoded = network.encode(source)
-    memory = stack.read(encoded.states, encoded.present)
+    stack, device = network.stack(name), network.device
+    memories = stack.read(encoded, encoded.context)
+    count, length = encoded.present.shape
     output_layer = network.output_layer(name).to(encoded.states.dtype)
-    limit = length_limit(source.shape[1])
+    limit = length_limit(length)
     bias = stack.sequence_bias(limit)
-    outputs = torch.full((len(source), limit), START, device=device)
-    rows = torch.arange(len(source), device=device)  # the sentences still in the batch
+    outputs = torch.full((count, limit), START, device=device)
+    rows = torch.arange(count, device=device)  # the sentences still in the batch
     tokens = torch.full_like(rows, START)
     going = torch.ones_like(rows, dtype=torch.bool)
     cache: list[KeysValues] = []
     for step in range(limit):
         step_bias = bias[:, :, step : step + 1, : step + 1].contiguous()
-        states = stack(network.embedding(tokens[:, None]), step_bias, memory, cache)
+        states = stack(network.embedding(tokens[:, None]), step_bias, memories, cache)
         logits = F.linear(states[:, 0], output_layer)
         logits[:, START] = logits[:, UNKNOWN] = -torch.inf
         tokens = _sampled(logits, draws) if draws else logits.argmax(-1)
@@ -94,7 +106,9 @@ def _step_by_step(
             keep = going.nonzero()[:, 0]
             rows, tokens, going = rows[keep], tokens[keep], going[keep]
             cache = _select(cache, keep)
-            memory = Memory(_select(memory.layers, keep), memory.bias[keep])
+            memories = {
+                k: Memory(_select(m.layers, keep), m.bias[keep]) for k, m in memories.items()
+            }
     for output in outputs[:, : step + 1].tolist():
         yield output[: output.index(END)] if END in output else None
 

@@ -10,11 +10,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from tureen.formats.architecture import (
+    CONTEXT_GATE_BIAS,
     HIDDEN,
     MAX_DISTANCE,
     NORM_EPSILON,
     POSITION_BUCKETS,
-    StackShape,
+    Architecture,
+    is_causal,
     position_buckets,
 )
 
@@ -22,11 +24,21 @@ KeysValues = tuple[Tensor, Tensor]  # each [B, H, S, D / H]
 
 
 @dataclass
+class Encoded:
+    states: Tensor  # [B, S, D]
+    present: Tensor  # [B, S], False on padding
+    context: "Encoded | None" = None  # the earlier turns
+
+
+@dataclass
 class Memory:
-    """The encoded source as one stack's layers see it."""
+    """Something encoded, as one stack's layers see it."""
 
     layers: list[KeysValues]
     bias: Tensor  # [B, 1, 1, S]
+
+
+Memories = dict[str, Memory]  # by the block that reads each: `context` or `cross`
 
 
 class Norm(nn.RMSNorm):
@@ -34,11 +46,7 @@ class Norm(nn.RMSNorm):
         super().__init__(width, eps=NORM_EPSILON)
 
     def forward(self, states: Tensor) -> Tensor:
-        states = super().forward(states)
-        device = states.device.type
-        # Cast once here, not in each of the matrices that follow.
-        mixed = torch.is_autocast_enabled(device)
-        return states.to(torch.get_autocast_dtype(device)) if mixed else states
+        return in_precision(super().forward(states))
 
 
 class Attention(nn.Module):
@@ -55,12 +63,45 @@ class Attention(nn.Module):
         return self._by_head(self.key(states)), self._by_head(self.value(states))
 
     def forward(self, normed: Tensor, keys_values: KeysValues, bias: Tensor) -> Tensor:
-        query = self._by_head(self.query(normed))
-        mixed = F.scaled_dot_product_attention(query, *keys_values, attn_mask=bias, scale=1.0)
-        return self.output(mixed.transpose(1, 2).flatten(2))  # [B, T, D]
+        return self.output(self._mixed(self.query(normed), keys_values, bias))
+
+    def _mixed(self, query: Tensor, keys_values: KeysValues, bias: Tensor) -> Tensor:
+        heads = self._by_head(query)
+        mixed = F.scaled_dot_product_attention(heads, *keys_values, attn_mask=bias, scale=1.0)
+        return mixed.transpose(1, 2).flatten(2)  # [B, T, D]
 
     def _by_head(self, states: Tensor) -> Tensor:
         return states.unflatten(2, (self.heads, -1)).transpose(1, 2)  # [B, H, T, D / H]
+
+
+class WindowedAttention(Attention):
+    """CCAN (Ding et al. 2020): a gate mixes in attention that stays near each head's best key."""
+
+    def __init__(self, width: int, heads: int, window: int) -> None:
+        super().__init__(width, heads)
+        self.window = window
+        self.gate = nn.Parameter(torch.randn(width, 1) * width**-0.5)
+
+    def _mixed(self, query: Tensor, keys_values: KeysValues, bias: Tensor) -> Tensor:
+        scores = self._by_head(query) @ keys_values[0].mT + bias  # [B, H, T, S]
+        places = torch.arange(scores.shape[-1], device=scores.device)
+        near = (places - scores.argmax(-1, keepdim=True)).abs() <= self.window
+        whole = super()._mixed(query, keys_values, bias)
+        local = super()._mixed(query, keys_values, torch.where(near, bias, HIDDEN))
+        return local + (query @ self.gate).sigmoid() * (whole - local)
+
+
+class ContextAttention(Attention):
+    """Reads the earlier turns through a gate (Zhang et al. 2018), which starts nearly shut."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__(width, heads)
+        self.gate = linear(2 * width, width)
+
+    def forward(self, normed: Tensor, keys_values: KeysValues, bias: Tensor) -> Tensor:
+        read = super().forward(normed, keys_values, bias)
+        gate = self.gate(torch.cat([normed, unit_sized(read)], dim=-1))
+        return read * (gate + CONTEXT_GATE_BIAS).sigmoid()
 
 
 class FeedForward(nn.Module):
@@ -75,37 +116,49 @@ class FeedForward(nn.Module):
 
 
 class Layer(nn.Module):
-    def __init__(self, width: int, heads: int, inner: int, *, reads_source: bool) -> None:
+    def __init__(self, architecture: Architecture, stack: str, reads: tuple[str, ...]) -> None:
         super().__init__()
+        width, heads = architecture.width, architecture.heads
         self.attention = Attention(width, heads)
-        self.cross = Attention(width, heads) if reads_source else None
-        self.feed_forward = FeedForward(width, inner)
+        self.context = ContextAttention(width, heads) if "context" in reads else None
+        self.cross: Attention | None = None
+        if (window := architecture.window(stack)) is not None:
+            self.cross = WindowedAttention(width, heads, window)
+        elif "cross" in reads:
+            self.cross = Attention(width, heads)
+        self.feed_forward = FeedForward(width, architecture.stacks[stack].feed_forward)
+
+    def reader(self, name: str) -> Attention:
+        return getattr(self, name)
 
 
 class Stack(nn.Module):
     buckets: Tensor
 
-    def __init__(
-        self, width: int, heads: int, shape: StackShape, *, causal: bool, reads_source: bool
-    ) -> None:
+    def __init__(self, architecture: Architecture, name: str, *, alone: bool = False) -> None:
+        """One that is `alone` reads no source, as a language model."""
         super().__init__()
-        self.causal = causal
-        self.layers = nn.ModuleList(
-            Layer(width, heads, shape.feed_forward, reads_source=reads_source)
-            for _ in range(shape.layers)
-        )
-        self.norm = Norm(width)
+        self.causal, self.reads = is_causal(name), () if alone else architecture.reads(name)
+        count = architecture.stacks[name].layers
+        self.layers = nn.ModuleList(Layer(architecture, name, self.reads) for _ in range(count))
+        self.norm = Norm(architecture.width)
         self.dropout = nn.Dropout(0.0)
-        self.positions = nn.Parameter(torch.randn(POSITION_BUCKETS, heads))
-        self.register_buffer("buckets", torch.tensor(position_buckets(causal=causal)), False)
+        self.positions = nn.Parameter(torch.randn(POSITION_BUCKETS, architecture.heads))
+        self.register_buffer("buckets", torch.tensor(position_buckets(causal=self.causal)), False)
 
     def each_layer(self) -> list[Layer]:
         return [layer for layer in self.layers if isinstance(layer, Layer)]
 
-    def read(self, encoded: Tensor, present: Tensor) -> Memory:
-        """Project the encoder's states [B, S, D]; `present` [B, S] is False on padding."""
-        layers = [layer.cross.keys_values(encoded) for layer in self.each_layer() if layer.cross]
-        return Memory(layers, padding_bias(present).to(encoded.dtype))
+    def read(self, source: Encoded | None, context: Encoded | None) -> Memories:
+        """Project for each layer what this stack reads of the two."""
+        return {
+            name: Memory(
+                [layer.reader(name).keys_values(encoded.states) for layer in self.each_layer()],
+                padding_bias(encoded.present).to(encoded.states.dtype),
+            )
+            for name, encoded in (("context", context), ("cross", source))
+            if encoded and name in self.reads
+        }
 
     def position_bias(self, distances: Tensor) -> Tensor:
         """[1, H, T, S] from how far each key lies before each query, [T, S].
@@ -120,32 +173,55 @@ class Stack(nn.Module):
         places = torch.arange(length, device=self.positions.device)
         return self.position_bias(places[:, None] - places)
 
+    def padded_bias(self, present: Tensor) -> Tensor:
+        return self.sequence_bias(present.shape[1]) + padding_bias(present)
+
     def forward(
         self,
         states: Tensor,
         bias: Tensor,
-        memory: Memory | None = None,
+        memories: Memories | None = None,
         cache: list[KeysValues] | None = None,
     ) -> Tensor:
         """Map states [B, T, D] to the same shape. A `cache` (empty at first) is extended."""
-        past = list(cache or ())
-        for index, layer in enumerate(self.each_layer()):
-            normed = layer.attention.norm(states)
-            bias = bias.to(normed.dtype)
-            keys, values = layer.attention.keys_values(normed)
-            if past:
-                keys = torch.cat([past[index][0], keys], dim=2)
-                values = torch.cat([past[index][1], values], dim=2)
-            if cache is not None:
-                cache[index : index + 1] = [(keys, values)]
-            states = states + self.dropout(layer.attention(normed, (keys, values), bias))
-            if layer.cross and memory:
-                normed = layer.cross.norm(states)
-                states = states + self.dropout(
-                    layer.cross(normed, memory.layers[index], memory.bias)
-                )
-            states = states + self.dropout(layer.feed_forward(states))
+        bias = in_precision(bias)
+        for index in range(len(self.layers)):
+            states = self._layer(index, states, bias, memories or {}, cache)
         return self.norm(states)
+
+    def _layer(
+        self,
+        index: int,
+        states: Tensor,
+        bias: Tensor,
+        memories: Memories,
+        cache: list[KeysValues] | None = None,
+    ) -> Tensor:
+        layer = self.each_layer()[index]
+        normed = layer.attention.norm(states)
+        keys, values = layer.attention.keys_values(normed)
+        if cache is not None:
+            if index < len(cache):
+                keys = torch.cat([cache[index][0], keys], dim=2)
+                values = torch.cat([cache[index][1], values], dim=2)
+            cache[index : index + 1] = [(keys, values)]
+        states = states + self.dropout(layer.attention(normed, (keys, values), bias))
+        for name, memory in memories.items():
+            reader = layer.reader(name)
+            read = reader(reader.norm(states), memory.layers[index], memory.bias)
+            states = states + self.dropout(read)
+        return states + self.dropout(layer.feed_forward(states))
+
+
+def in_precision(values: Tensor) -> Tensor:
+    """Under mixed precision, cast once what several operations would each cast."""
+    device = values.device.type
+    mixed = torch.is_autocast_enabled(device)
+    return values.to(torch.get_autocast_dtype(device)) if mixed else values
+
+
+def unit_sized(vectors: Tensor) -> Tensor:
+    return F.rms_norm(vectors, vectors.shape[-1:], eps=NORM_EPSILON)
 
 
 def padding_bias(present: Tensor) -> Tensor:

@@ -5,48 +5,33 @@ B: batch, S: source tokens, T: target tokens, F: frames, D: model width, N: outp
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from tureen.formats.architecture import FRAMES_PER_TOKEN, Architecture, StackShape
-from tureen.nn.layers import Stack, linear, padding_bias
-from tureen.text.subwords import START
-
-
-@dataclass
-class Encoded:
-    states: Tensor  # [B, S, D]
-    present: Tensor  # [B, S], False on padding
-
-
-class Drafter(Stack):
-    """Fills a fixed number of frames for each source token at once; CTC collapses them.
-
-    The frames are made from the encoded source, so it needs no cross-attention.
-    """
-
-    def __init__(self, width: int, heads: int, shape: StackShape) -> None:
-        super().__init__(width, heads, shape, causal=False, reads_source=False)
-        self.upsample = linear(width, FRAMES_PER_TOKEN * width)
-        self.blank = nn.Parameter(torch.randn(width))  # stands in for START in the output layer
+from tureen.formats.architecture import LENGTH_CLASSES, Architecture
+from tureen.nn.drafters import CtcDrafter, Filler
+from tureen.nn.layers import Encoded, Stack
+from tureen.text.subwords import END, START
 
 
 class Network(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
-        width, heads = architecture.width, architecture.heads
-        self.embedding = nn.Embedding(architecture.vocabulary, width)
-        self.encoder = Stack(width, heads, architecture.encoder, causal=False, reads_source=False)
-        self.decoder = Stack(width, heads, architecture.decoder, causal=True, reads_source=True)
+        self.embedding = nn.Embedding(architecture.vocabulary, architecture.width)
+        self.encoder = Stack(architecture, "encoder")
+        self.decoder = Stack(architecture, "decoder")
         if shape := architecture.drafter:
-            self.drafter = Drafter(width, heads, shape)
-        if shape := architecture.rescorer:
-            self.rescorer = Stack(width, heads, shape, causal=True, reads_source=True)
+            self.drafter: CtcDrafter | Filler = (
+                Filler(architecture, shape) if architecture.fills else CtcDrafter(architecture)
+            )
+        if architecture.rescorer:
+            self.rescorer = Stack(architecture, "rescorer")
+        if architecture.context:
+            self.context = Stack(architecture, "context")
 
     @property
     def device(self) -> torch.device:
@@ -55,29 +40,57 @@ class Network(nn.Module):
     def stack(self, name: str) -> Stack:
         return getattr(self, name)
 
-    def encode(self, source: Tensor) -> Encoded:
-        present = source != START
-        bias = self.encoder.sequence_bias(source.shape[1]) + padding_bias(present)
-        return Encoded(self.encoder(self.embedding(source), bias), present)
+    def encode(self, source: Tensor, context: Tensor | None = None) -> Encoded:
+        """Only a network with a context stack reads `context`; None stands for no earlier turn."""
+        earlier = None
+        if self.architecture.context:
+            context = torch.full_like(source[:, :1], END) if context is None else context
+            earlier = self._encode(self.context, context, None)
+        return self._encode(self.encoder, source, earlier)
+
+    def _encode(self, stack: Stack, tokens: Tensor, context: Encoded | None) -> Encoded:
+        present = tokens != START
+        memories = stack.read(None, context)
+        states = stack(self.embedding(tokens), stack.padded_bias(present), memories)
+        return Encoded(states, present, context)
 
     def decode(self, name: str, encoded: Encoded, target: Tensor) -> Tensor:
         """The states [B, T, D] from which an autoregressive stack predicts `target` [B, T]."""
         stack = self.stack(name)
         inputs = self.embedding(F.pad(target[:, :-1], (1, 0), value=START))
-        memory = stack.read(encoded.states, encoded.present)
-        return stack(inputs, stack.sequence_bias(target.shape[1]), memory)
+        memories = stack.read(encoded, encoded.context)
+        return stack(inputs, stack.sequence_bias(target.shape[1]), memories)
 
-    def frames(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
-        """The drafter's arguments: its input [B, F, D] and its bias."""
-        frames = self.drafter.upsample(encoded.states).unflatten(2, (FRAMES_PER_TOKEN, -1))
-        present = encoded.present.repeat_interleave(FRAMES_PER_TOKEN, dim=1)
-        bias = self.drafter.sequence_bias(present.shape[1]) + padding_bias(present)
-        return frames.flatten(1, 2).float(), bias
+    def draft(self, encoded: Encoded) -> Tensor:
+        """The states [B, F, D] of a CTC drafter's frames."""
+        assert isinstance(self.drafter, CtcDrafter)
+        return self.drafter(*self.drafter.frames(encoded))
+
+    def lengths(self, encoded: Encoded) -> Tensor:
+        """How many tokens [B], with the end marker, a length-based drafter expects."""
+        assert isinstance(self.drafter, Filler)
+        difference = self.drafter.length_logits(encoded).argmax(-1) - LENGTH_CLASSES // 2
+        return (encoded.present.sum(1) + difference).clamp(min=2)
+
+    def fill(
+        self, encoded: Encoded, shown: Tensor, words: Tensor, told: Tensor | None = None
+    ) -> list[Tensor]:
+        """A length-based drafter's states [B, T, D] by layer, for tokens with UNKNOWN in the gaps.
+
+        Its layers guess among `words` [N, D], except where `told` [B, T] has a row of those.
+        """
+        assert isinstance(self.drafter, Filler)
+
+        def guess(states: Tensor) -> Tensor:
+            best = F.linear(states.detach(), words.detach()).argmax(-1)
+            return F.embedding(best if told is None else told.where(told != START, best), words)
+
+        return self.drafter.fill(self.embedding(shown), shown != START, encoded, guess)
 
     def output_layer(self, name: str, classes: Tensor | None = None) -> Tensor:
         """The matrix [N, D] that scores some tokens, or all. `classes` begins with START."""
         weight = self.embedding.weight if classes is None else self.embedding(classes)
-        if name == "drafter":
+        if name == "drafter" and isinstance(self.drafter, CtcDrafter):
             weight = torch.cat([self.drafter.blank[None], weight[1:]])
         return weight * self.architecture.width**-0.5
 

@@ -31,7 +31,7 @@ _DEV_SHARE, _MAX_DEV = 0.1, 300
 _MAX_EPOCHS = 12  # more would only learn a small corpus by heart
 _REVERSED_SHARE = 0.15  # so that the team's terms work in the other direction too
 _BATCH_TOKENS = {"cpu": 400, "cuda": 2000}
-_RATES = {"encoder": 0.0015, "decoder": 0.0015, "drafter": 0.002, "rescorer": 0.0015}
+_RATE, _DRAFTER_RATE = 0.0015, 0.002
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +97,11 @@ def _schedule(model: Model, pairs: Sequence[Pair], minutes: float, device: str) 
     tokens = sum(len(model.subwords.encode(pair.target)) + 1 for pair in pairs)
     batch_tokens = min(_BATCH_TOKENS[device], tokens // 2)
     return Schedule(
-        rates={name: _RATES[name] for name in model.network.architecture.stacks},
+        rates={
+            name: _DRAFTER_RATE if name == "drafter" else _RATE
+            for name in model.network.architecture.stacks
+            if name != "context"  # the pairs bring none to learn from
+        },
         steps=_MAX_EPOCHS * tokens // batch_tokens,
         minutes=minutes,
         optimizer="adam",

@@ -11,9 +11,10 @@ from tureen.corpus.held_out import HeldOut
 from tureen.corpus.parallel import batched
 from tureen.corpus.preparation import capitalized, detokenized, is_sound, sentences_of
 from tureen.corpus.selection import SelectSettings, select_pairs
-from tureen.corpus.toy import PARTS, toy_pairs
+from tureen.corpus.toy import PARTS, toy_pairs, toy_questions
 from tureen.errors import InputError
 from tureen.formats.corpora import format_named, open_corpus, read_corpus, whole_pairs
+from tureen.formats.dialogues import with_context
 from tureen.formats.pairs import Pair
 from tureen.formats.records import Reading
 from tureen.formats.schema import require_choice, require_positive
@@ -58,11 +59,14 @@ class Read(Stage):
     use: str = "train"  # "whole" keeps repeats and held-out sentences; "dev" changes nothing
     detokenize: bool = False
     capitalize: bool = False
+    context: int = 0  # for chats: how many earlier turns each pair keeps
 
     def __post_init__(self) -> None:
         require_choice(self, "use", "train", "whole", "dev")
         if self.paired and (self.language or len(self.files) % 2):
             raise InputError("paired needs files in twos, and no language")
+        if self.context and (self.context < 0 or self.paired or self.language):
+            raise InputError("context is a number of turns, for chat files with translations")
 
     def needs(self) -> dict[str, Product]:
         return {HELD_OUT: "held-out set"}
@@ -74,12 +78,18 @@ class Read(Stage):
         languages = (self.language,) if self.language else workspace.languages
         reading = Reading(languages=languages)
         groups = batched(map(workspace.input_file, self.files), 2 if self.paired else 1)
-        pairs = whole_pairs(chain.from_iterable(open_corpus(g, reading).records for g in groups))
+        pairs: Iterator[Pair] = chain.from_iterable(self._pairs(g, reading) for g in groups)
         if self.use == "whole":
             pairs = chain.from_iterable(map(sentences_of, map(self._tidied, pairs)))
         elif self.use == "train":
             pairs = iter(dict.fromkeys(self._sound(pairs, workspace.held_out())))
         return {"sentences": workspace.store(self.name, pairs)}
+
+    def _pairs(self, paths: list[Path], reading: Reading) -> Iterator[Pair]:
+        pairs = whole_pairs(open_corpus(paths, reading).records)
+        if self.context:
+            return with_context(paths[0], pairs, self.context, references=self.use != "dev")
+        return pairs
 
     def _sound(self, pairs: Iterator[Pair], held_out: HeldOut) -> Iterator[Pair]:
         for pair in pairs:
@@ -102,12 +112,14 @@ class Read(Stage):
 class Toy(Stage):
     makes = "corpus"
     part: str
+    dialogues: bool = False  # questions whose German pronoun only the turn before decides
 
     def __post_init__(self) -> None:
         require_choice(self, "part", *PARTS)
 
     def run(self, workspace: Workspace) -> Summary:
-        return {"sentences": workspace.store(self.name, toy_pairs(self.part))}
+        pairs = toy_questions(self.part) if self.dialogues else toy_pairs(self.part)
+        return {"sentences": workspace.store(self.name, pairs)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import TypedDict
 
@@ -49,7 +51,13 @@ def score_model(model: Path, corpus: str, pairs: Sequence[Pair], threads: int) -
     translator, scores = Translator(model, threads=threads), []
     for (source, target), group in by_direction(pairs).items():
         sources, references = [p.source for p in group], [p.target for p in group]
-        outputs = [result.text for result in translator.translate_batch(sources, source, target)]
+        outputs = [
+            result.text
+            for context, run in groupby(group, attrgetter("source_context"))
+            for result in translator.translate_batch(
+                [pair.source for pair in run], source, target, context=[context]
+            )
+        ]
         scores.append(
             Scores(
                 corpus=corpus,

@@ -7,7 +7,7 @@ import torch
 
 from tureen.decoding.decoders import DRAFTING
 from tureen.errors import InputError
-from tureen.formats.architecture import Architecture, StackShape
+from tureen.formats.architecture import Architecture, DrafterShape
 from tureen.formats.files import read_text
 from tureen.formats.model_folder import BUNDLED, Decoding, is_model_folder
 from tureen.formats.schema import require_positive, require_share
@@ -77,8 +77,9 @@ class Train(Stage, Schedule):
     start: str
     mix: dict[str, float]  # by corpus, as NAME, NAME:en-de or NAME:forward (each pair as it is)
     dev: tuple[str, ...] = ()
-    add_drafter: StackShape | None = None
+    add_drafter: DrafterShape | None = None
     add_rescorer: int | None = None  # its layers
+    add_context: int | None = None  # the layers that encode earlier turns
     right_to_left: bool = False
 
     def __post_init__(self) -> None:
@@ -99,9 +100,9 @@ class Train(Stage, Schedule):
             model = turned_around(model)
         if self.add_drafter and model.config.right_to_left:
             raise InputError("a right-to-left model cannot have a drafter")
-        if self.add_drafter or self.add_rescorer:
+        if any(added := (self.add_drafter, self.add_rescorer, self.add_context)):
             torch.manual_seed(self.seed)
-            model.network = grown(model.network, self.add_drafter, self.add_rescorer)
+            model.network = grown(model.network, *added)
         shares = [self._share(workspace, entry, weight) for entry, weight in self.mix.items()]
         dev = {name: workspace.pairs(name) for name in self.dev}
         progress = train(model, shares, self, dev, workspace.stage_folder(self.name))
@@ -151,6 +152,7 @@ class Export(Stage):
     corpora: tuple[str, ...]  # like the model's own output; they give shortlists and int8 scales
     decoding: Decoding = field(default_factory=Decoding)
     directions: tuple[str, ...] = ()  # such as "en-ro", for a model that learnt only those
+    context_turns: int | None = None  # as many as it was trained with
     common_pieces: int = COMMON_PIECES
     card: str | None = None  # a Markdown file
 
@@ -166,7 +168,12 @@ class Export(Stage):
 
     def run(self, workspace: Workspace) -> Summary:
         model = Model.load(workspace.model_path(self.model), workspace.device)
-        model.config = replace(model.config, decoding=self.decoding, directions=self.directions)
+        model.config = replace(
+            model.config,
+            decoding=self.decoding,
+            directions=self.directions,
+            context_turns=self.context_turns or model.config.context_turns,
+        )
         if self.decoding.decoder in DRAFTING and not model.config.architecture.drafter:
             raise InputError(f"{self.model} has no drafter for the decoder {self.decoding.decoder}")
         card = read_text(workspace.input_file(self.card)) if self.card else ""

@@ -13,15 +13,17 @@ from tureen.decoding.protocols import Ids, Logprobs, Pass, Source
 from tureen.formats.architecture import (
     FRAMES_PER_TOKEN,
     HIDDEN,
+    LENGTH_CLASSES,
     MAX_DISTANCE,
+    NORM_EPSILON,
     is_causal,
     position_buckets,
 )
-from tureen.formats.model_folder import ModelFolder
+from tureen.formats.model_folder import ModelFolder, dequantized
 from tureen.runtime.graphs import Arithmetic
 from tureen.runtime.sessions import integer_arithmetic, require_device
 from tureen.runtime.slots import Floats, StackRunner
-from tureen.text.subwords import START
+from tureen.text.subwords import END, START
 
 _CACHED_BIAS_LENGTH = 64
 
@@ -30,6 +32,7 @@ _CACHED_BIAS_LENGTH = 64
 class _Sentence:
     encoded: Floats  # [1, S, D]
     words: Floats  # [N, D], the shortlist's rows of the output layer
+    context: Floats | None  # the encoded earlier turns
     memory: dict[str, list[Floats]] = field(default_factory=dict)  # by stack
     past: dict[str, list[Floats]] = field(default_factory=dict)
 
@@ -51,23 +54,34 @@ class OnnxBackend:
             (1, architecture.heads, 0, architecture.width // architecture.heads), np.float32
         )
         self._start = self._blank = self._words(np.array([START]))[0]
+        self._filler: dict[str, Floats] = {}  # a length-based drafter's weights outside its graph
         self._runners: dict[str, StackRunner] = {}
         self._bias_tables: dict[str, Floats] = {}  # [H, distance + MAX_DISTANCE]
         self._biases: dict[tuple[str, int], Floats] = {}
         self._lock = threading.Lock()
 
     def encode(self, sources: Sequence[Source]) -> list[_Sentence]:
-        outputs = self._runner("encoder").run(
-            "encoder",
-            [
-                [self._embed(s.tokens), self._sequence_bias("encoder", len(s.tokens))]
-                for s in sources
-            ],
-        )
+        contexts: Sequence[Floats | None] = [None] * len(sources)
+        memories: list[list[Floats]] = [[]] * len(sources)
+        if self._architecture.context:
+            turns = self._encode("context", [s.context or [END] for s in sources], memories)
+            memories = self._runner("encoder").run("memory", [[each] for each in turns])
+            contexts = turns
+        encoded = self._encode("encoder", [source.tokens for source in sources], memories)
         return [
-            _Sentence(encoded, self._words(source.shortlist))
-            for (encoded,), source in zip(outputs, sources, strict=True)
+            _Sentence(states, self._words(source.shortlist), context)
+            for states, source, context in zip(encoded, sources, contexts, strict=True)
         ]
+
+    def _encode(
+        self, stack: str, sentences: list[Sequence[int]], memories: list[list[Floats]]
+    ) -> list[Floats]:
+        runner = self._runner(stack)
+        inputs = [
+            [self._embed(tokens), self._sequence_bias(stack, len(tokens)), *memory]
+            for tokens, memory in zip(sentences, memories, strict=True)
+        ]
+        return [encoded for (encoded,) in runner.run("encoder", inputs)]
 
     def draft(self, states: Sequence[_Sentence]) -> list[Logprobs]:
         runner = self._runner("drafter")
@@ -81,14 +95,54 @@ class OnnxBackend:
             state.words[0] = self._start
         return [logprobs for (logprobs,) in outputs]
 
+    def length(self, state: _Sentence) -> int:
+        self._runner("drafter")
+        logits = self._filler["length"] @ state.encoded[0].mean(axis=0)
+        return max(state.encoded.shape[1] + int(logits.argmax()) - LENGTH_CLASSES // 2, 2)
+
+    def fill(self, state: _Sentence, sentences: Sequence[Ids]) -> list[list[Logprobs]]:
+        runner = self._runner("drafter")
+        self._remember("drafter", [state])
+        inputs = [
+            [
+                self._filler_input(state, tokens),
+                self._sequence_bias("drafter", len(tokens)),
+                state.words,
+                *state.memory["drafter"],
+            ]
+            for tokens in sentences
+        ]
+        return runner.run("filler", inputs)
+
+    def _filler_input(self, state: _Sentence, tokens: Ids) -> Floats:
+        embedded, places = self._embed(tokens), np.arange(len(tokens))
+        inputs = embedded / np.sqrt(np.square(embedded).mean(-1, keepdims=True) + NORM_EPSILON)
+        inputs += self._filler["places"].take(places, axis=0, mode="clip")
+        if "copy" in self._filler:
+            evenly = places * (state.encoded.shape[1] - 1) // (len(tokens) - 1)
+            inputs += state.encoded[:, evenly] @ self._filler["copy"].T
+        return inputs
+
+    def _remember(self, stack: str, states: Sequence[_Sentence]) -> None:
+        """Project what a stack reads, for the sentences that it has not met."""
+        if not (fresh := [state for state in states if stack not in state.memory]):
+            return
+        reads = len(self._architecture.reads(stack))
+        inputs = [
+            [state.encoded]
+            if reads == 1 or state.context is None
+            else [state.context, state.encoded]
+            for state in fresh
+        ]
+        no_past = [self._no_past] * 2 * self._architecture.stacks[stack].layers
+        for state, memory in zip(fresh, self._runner(stack).run("memory", inputs), strict=True):
+            state.memory[stack], state.past[stack] = memory, no_past
+
     def score(
         self, stack: str, states: Sequence[_Sentence], passes: Sequence[Pass]
     ) -> list[Logprobs]:
         runner = self._runner(stack)
-        if fresh := [state for state in states if stack not in state.memory]:
-            memories = runner.run("memory", [[state.encoded] for state in fresh])
-            for state, memory in zip(fresh, memories, strict=True):
-                state.memory[stack], state.past[stack] = memory, [self._no_past] * len(memory)
+        self._remember(stack, states)
         table = self._bias_tables[stack]
         inputs = [
             [
@@ -135,7 +189,12 @@ class OnnxBackend:
         if is_causal(stack):
             table[:, :MAX_DISTANCE] = HIDDEN
         self._bias_tables[stack] = table
-        if stack == "drafter":
+        if stack == "drafter" and self._architecture.fills:
+            self._filler["places"] = arrays["places"]
+            for name in ("length", "copy"):
+                if f"{name}.weight" in arrays:
+                    self._filler[name] = dequantized(arrays, f"{name}.weight")
+        elif stack == "drafter":
             self._blank = arrays["blank"] * self._output_scale
         self._runners[stack] = StackRunner(
             self._architecture, stack, arrays, self._arithmetic, self._device

@@ -15,12 +15,20 @@ from typing import Literal
 
 import numpy as np
 
-from tureen.formats.architecture import FRAMES_PER_TOKEN, NORM_EPSILON, Architecture
+from tureen.formats.architecture import (
+    CONTEXT_GATE_BIAS,
+    FRAMES_PER_TOKEN,
+    HIDDEN,
+    NORM_EPSILON,
+    Architecture,
+)
 from tureen.formats.model_folder import Arrays, dequantized
 from tureen.runtime.onnx_graph import Graph
 
 Arithmetic = Literal["float32", "int8", "uint8"]  # of the weights in a matrix product
-Kind = Literal["encoder", "drafter", "memory", "scorer"]
+Kind = Literal["encoder", "drafter", "filler", "memory", "scorer"]
+
+Ports = list[list[str]]  # by port, then by slot
 
 _KEY_VALUE = ("key", "value")
 _ZERO = 128  # the uint8 that stands for 0 where values have a sign
@@ -52,13 +60,15 @@ class StackGraph:
         self._slots = slots
         self._heads, self._width = architecture.heads, architecture.width
         self._layers = [f"layers.{n}" for n in range(architecture.stacks[stack].layers)]
+        self._reads, self._window = architecture.reads(stack), architecture.window(stack)
+        self._memory_ports = 2 * len(self._layers) * len(self._reads)
         self._lengths = ""  # how many of the rows each slot has
         self._outputs: list[Sequence[str]] = []
 
     def encoder(self) -> Graph:
-        """Embedded tokens [1, T, D], bias [1, H, T, T] -> the encoded source [1, T, D]."""
-        states, biases = self._inputs(2)
-        self._outputs.append(self._split(self._stack(self._join(states), biases)))
+        """Embedded tokens [1, T, D], bias [1, H, T, T], the memory -> encoded [1, T, D]."""
+        states, biases, *memory = self._inputs(2 + self._memory_ports)
+        self._outputs.append(self._split(self._stack(self._join(states), biases, memory)))
         return self._finish()
 
     def drafter(self) -> Graph:
@@ -69,75 +79,117 @@ class StackGraph:
         if self._lengths:
             factor = self._graph.constant(np.int64(FRAMES_PER_TOKEN))
             self._lengths = self._graph.op("Mul", self._lengths, factor)
-        self._predict(self._stack(frames, biases), words)
+        self._predict(self._stack(frames, biases, []), words)
+        return self._finish()
+
+    def filler(self) -> Graph:
+        """Inputs [1, T, D], bias, words, the memory -> log-probabilities by layer."""
+        inputs, biases, words, *memory = self._inputs(3 + self._memory_ports)
+        graph, states = self._graph, self._join(inputs)
+        for index in range(len(self._layers)):
+            states = self._layer(index, states, biases, memory, [])
+            if f"feedback.{index}.weight" in self._arrays:
+                guesses = [
+                    graph.op("Gather", own, graph.op("ArgMax", logprobs, axis=1, keepdims=0))
+                    for own, logprobs in zip(
+                        words, self._predict(self._norm(states, "norm"), words), strict=True
+                    )
+                ]
+                guessed = self._reshape(graph.op("Concat", *guesses, axis=0), 1, -1, self._width)
+                both = self._unit_sized(states), self._unit_sized(guessed)
+                states = graph.op("Add", states, self._of_both(f"feedback.{index}", *both))
+        self._predict(self._norm(states, "norm"), words)
         return self._finish()
 
     def memory(self) -> Graph:
-        """The encoded source -> each layer's keys and values [1, H, S, D / H]."""
-        (encoded,) = self._inputs(1)
-        rows = self._rows(self._join(encoded), "layers.0.cross.key")
-        for layer, part in product(self._layers, _KEY_VALUE):
-            slots = self._split(self._linear(rows, f"{layer}.cross.{part}"))
-            self._outputs.append([self._by_head(slot) for slot in slots])
+        """Whatever the stack reads -> for each, each layer's keys and values [1, H, S, D / H]."""
+        for block, encoded in zip(self._reads, self._inputs(len(self._reads)), strict=True):
+            rows = self._rows(self._join(encoded), f"layers.0.{block}.key")
+            for layer, part in product(self._layers, _KEY_VALUE):
+                slots = self._split(self._linear(rows, f"{layer}.{block}.{part}"))
+                self._outputs.append([self._by_head(slot) for slot in slots])
         return self._finish()
 
     def scorer(self) -> Graph:
-        """Embedded tokens, bias [1, H, T, P + T], words, the memory, the past (shaped like the
-        memory) -> the new past, log-probabilities [T, N]."""
-        states, biases, words, *cached = self._inputs(3 + 4 * len(self._layers))
-        layers = [cached[start : start + 2] for start in range(0, len(cached), 2)]
-        memory, past = layers[: len(self._layers)], layers[len(self._layers) :]
-        self._predict(self._stack(self._join(states), biases, memory, past), words)
+        """Embedded tokens, bias [1, H, T, P + T], words, the memory, each layer's past keys and
+        values -> the new past, log-probabilities [T, N]."""
+        ports = self._memory_ports
+        states, biases, words, *cached = self._inputs(3 + ports + 2 * len(self._layers))
+        states_out = self._stack(self._join(states), biases, cached[:ports], cached[ports:])
+        self._predict(states_out, words)
         return self._finish()
 
     def _stack(
-        self,
-        states: str,
-        biases: list[str],
-        memory: list[list[list[str]]] | None = None,  # by layer, key or value, and slot
-        past: list[list[list[str]]] | None = None,
+        self, states: str, biases: list[str], memory: Ports, past: Ports | None = None
     ) -> str:
-        for index, layer in enumerate(self._layers):
-            name = f"{layer}.attention"
-            rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.query")
-            own = [self._split(self._linear(rows, f"{name}.{part}")) for part in _KEY_VALUE]
-            mixed = self._attend(rows, name, own, biases, past[index] if past else None)
-            states = self._graph.op("Add", states, mixed)
-            if memory:
-                name = f"{layer}.cross"
-                rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.query")
-                states = self._graph.op("Add", states, self._attend(rows, name, memory[index]))
-            name = f"{layer}.feed_forward"
-            rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.expand")
-            states = self._graph.op("Add", states, self._feed_forward(rows, name))
+        for index in range(len(self._layers)):
+            states = self._layer(index, states, biases, memory, past or [])
         return self._norm(states, "norm")
+
+    def _layer(self, index: int, states: str, biases: list[str], memory: Ports, past: Ports) -> str:
+        graph, layer = self._graph, self._layers[index]
+        name = f"{layer}.attention"
+        rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.query")
+        own = [self._split(self._linear(rows, f"{name}.{part}")) for part in _KEY_VALUE]
+        mixed = self._attend(rows, name, own, biases, past[2 * index : 2 * index + 2])
+        states = graph.op("Add", states, mixed)
+        for number, block in enumerate(self._reads):
+            name, first = f"{layer}.{block}", 2 * (number * len(self._layers) + index)
+            normed = self._norm(states, f"{name}.norm")
+            read = self._attend(
+                self._rows(normed, f"{name}.query"), name, memory[first : first + 2]
+            )
+            if block == "context":
+                gate = self._of_both(f"{name}.gate", normed, self._unit_sized(read))
+                gate = graph.op("Add", gate, graph.constant(np.float32(CONTEXT_GATE_BIAS)))
+                read = graph.op("Mul", read, graph.op("Sigmoid", gate))
+            states = graph.op("Add", states, read)
+        name = f"{layer}.feed_forward"
+        rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.expand")
+        return graph.op("Add", states, self._feed_forward(rows, name))
 
     def _attend(
         self,
         rows: Rows,
         name: str,
-        keys_values: list[list[str]],
+        keys_values: Ports,
         biases: list[str] | None = None,
-        past: list[list[str]] | None = None,
+        past: Ports | None = None,
     ) -> str:
         results = []
         for slot, query in enumerate(self._split(self._linear(rows, f"{name}.query"))):
             inputs = [query, *(part[slot] for part in keys_values)]
+            if self._window is not None and name.endswith(".cross"):
+                results.append([self._windowed(name, *inputs)])
+                continue
             inputs += ["", "", biases[slot]] if biases else []
             inputs += [part[slot] for part in past or ()]
-            results.append(
-                self._graph.ops(
-                    "com.microsoft:MultiHeadAttention",
-                    3 if past else 1,
-                    *inputs,
-                    num_heads=self._heads,
-                    scale=1.0,
-                )
-            )
+            results.append(self._attention(inputs, 3 if past else 1))
         mixed, *present = zip(*results, strict=True)
         self._outputs += present
         joined = self._graph.op("Concat", *mixed, axis=1) if self._lengths else mixed[0]
         return self._linear(self._rows(joined, f"{name}.output"), f"{name}.output")
+
+    def _attention(self, inputs: list[str], outputs: int = 1) -> list[str]:
+        return self._graph.ops(
+            "com.microsoft:MultiHeadAttention", outputs, *inputs, num_heads=self._heads, scale=1.0
+        )
+
+    def _windowed(self, name: str, query: str, keys: str, values: str) -> str:
+        op, constant = self._graph.op, self._graph.constant
+        scores = op("MatMul", self._by_head(query), op("Transpose", keys, perm=(0, 1, 3, 2)))
+        length = op("Squeeze", op("Shape", keys, start=2, end=3))
+        places = op("Range", constant(np.int64(0)), length, constant(np.int64(1)))
+        distances = op("Abs", op("Sub", places, op("ArgMax", scores, axis=3)))
+        far = op("Greater", distances, constant(np.array(self._window, np.int64)))
+        bias = op("Where", far, constant(np.float32(HIDDEN)), constant(np.float32(0)))
+        (whole,) = self._attention([query, keys, values])
+        (local,) = self._attention([query, keys, values, "", "", bias])
+        gate = op("Sigmoid", op("MatMul", query, constant(self._arrays[f"{name}.gate"])))
+        return op("Add", local, op("Mul", gate, op("Sub", whole, local)))
+
+    def _of_both(self, name: str, first: str, second: str) -> str:
+        return self._linear(self._rows(self._graph.op("Concat", first, second, axis=2), name), name)
 
     def _feed_forward(self, rows: Rows, name: str) -> str:
         graph = self._graph
@@ -151,7 +203,7 @@ class StackGraph:
             inner = Rows(graph.op("QLinearMatMul", *operands, scale, zero), scale, zero)
         return self._linear(inner, f"{name}.output")
 
-    def _predict(self, states: str, shortlists: list[str]) -> None:
+    def _predict(self, states: str, shortlists: list[str]) -> list[str]:
         graph, logprobs = self._graph, []
         for rows, words in zip(self._split(states), shortlists, strict=True):
             flat = self._reshape(rows, -1, self._width)
@@ -159,6 +211,11 @@ class StackGraph:
             logits = graph.op("Transpose", graph.op("Gemm", words, flat, transB=1))
             logprobs.append(graph.op("LogSoftmax", logits))
         self._outputs.append(logprobs)
+        return logprobs
+
+    def _unit_sized(self, states: str) -> str:
+        gain = self._graph.constant(np.ones(self._width, np.float32))
+        return self._graph.op("SimplifiedLayerNormalization", states, gain, epsilon=NORM_EPSILON)
 
     def _norm(self, states: str, name: str) -> str:
         gain = self._graph.constant(self._arrays[f"{name}.weight"])
@@ -186,8 +243,8 @@ class StackGraph:
             weight, zero = weight.view(np.uint8) ^ _ZERO, np.uint8(_ZERO)
         return [self._graph.constant(array) for array in (weight, scale, zero)]
 
-    def _inputs(self, count: int) -> list[list[str]]:
-        """By port, then by slot. The graph itself lists inputs and outputs slot by slot."""
+    def _inputs(self, count: int) -> Ports:
+        """The graph itself lists inputs and outputs slot by slot."""
         slots = [[self._graph.input() for _ in range(count)] for _ in range(self._slots)]
         return [list(port) for port in zip(*slots, strict=True)]
 

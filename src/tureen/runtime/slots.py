@@ -77,10 +77,13 @@ def _idle_inputs(architecture: Architecture, stack: str) -> dict[Kind, list[Floa
     width, heads = architecture.width, architecture.heads
     row, bias, words = zeros(1, 1, width), zeros(1, heads, 1, 1), zeros(1, width)
     parts = 2 * architecture.stacks[stack].layers
-    memory, past = ([zeros(1, heads, length, width // heads)] * parts for length in (1, 0))
+    reads = len(architecture.reads(stack))
+    memory = [zeros(1, heads, 1, width // heads)] * parts * reads
+    past = [zeros(1, heads, 0, width // heads)] * parts
     return {
-        "encoder": [row, bias],
+        "encoder": [row, bias, *memory],
         "drafter": [row, zeros(1, heads, FRAMES_PER_TOKEN, FRAMES_PER_TOKEN), words],
-        "memory": [row],
+        "filler": [row, bias, words, *memory],
+        "memory": [row] * reads,
         "scorer": [row, bias, words, *memory, *past],
     }

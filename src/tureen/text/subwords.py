@@ -55,6 +55,10 @@ class Subwords:
     def decode_target(self, tokens: Sequence[int]) -> str:
         return self.decode(tokens[:: self._step])
 
+    def encode_context(self, text: str, limit: int) -> list[int]:
+        """The end of the earlier turns. Without any, the end marker stands alone."""
+        return [*self.encode(text), END][-limit:]
+
     def encode_source(self, text: str, target: str, *, informal: bool = False) -> list[int]:
         """What the encoder reads: the target's tag, the text and the end marker."""
         tag = self.id_of(tag_piece(target, informal=informal))

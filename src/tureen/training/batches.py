@@ -24,7 +24,7 @@ _COMMON = 1500  # pieces that are always in the softmax; subword models list the
 _CLASS_MULTIPLE = 64
 _NEEDLESS_INFORMAL_TAG = 0.1  # teaches that the tag changes nothing where nobody is addressed
 
-Example = tuple[list[int], list[int]]
+Example = tuple[list[int], list[int], list[int]]  # source, target, context
 
 
 class Batch(NamedTuple):
@@ -35,6 +35,7 @@ class Batch(NamedTuple):
     classes: Tensor  # [N], token ids in rising order
     correction: Tensor  # [N], added to the logits: a sampled class stands for those left out
     labels: Tensor  # [B, T], the target as indices into `classes`
+    context: Tensor  # [B, any], the earlier turns; only END where there are none
 
     @property
     def tokens(self) -> int:
@@ -62,11 +63,12 @@ class Batch(NamedTuple):
         return [part for rows in halves for part in self._only(rows).compacted(worth)]
 
     def _only(self, rows: slice | Tensor) -> "Batch":
-        source, target = self.source[rows], self.target[rows]
-        first, second = (int((side != START).sum(1).max()) for side in (source, target))
-        return self._replace(
-            source=source[:, :first], target=target[:, :second], labels=self.labels[rows, :second]
+        source, target, context = (
+            side[rows, : int((side[rows] != START).sum(1).max())]
+            for side in (self.source, self.target, self.context)
         )
+        labels = self.labels[rows, : target.shape[1]]
+        return self._replace(source=source, target=target, labels=labels, context=context)
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class Mix(Dataset[list[Batch]]):
         random = Random(f"{self.seed}/{pool}")
         examples = self._draw(random)
         examples.sort(key=lambda example: (len(example[0]) // 2, len(example[1])))
-        ends = np.cumsum([len(target) for _, target in examples])
+        ends = np.cumsum([len(target) for _, target, _ in examples])
         cuts = np.searchsorted(ends, ends[-1] * np.arange(1, _POOL) / _POOL)
         cuts = np.clip(cuts, np.arange(1, _POOL), len(examples) - np.arange(_POOL - 1, 0, -1))
         cuts = np.maximum.accumulate(cuts - np.arange(_POOL - 1)) + np.arange(_POOL - 1)
@@ -142,10 +144,11 @@ class Mix(Dataset[list[Batch]]):
         source = self.subwords.encode_source(texts[0], pair.target_language, informal=informal)
         target = [*self.subwords.encode_target(texts[1]), END]
         fits = max(len(source), len(target)) <= self.max_subwords
-        return (source, target) if fits and UNKNOWN not in target else None
+        context = self.subwords.encode_context(pair.source_context, self.max_subwords)
+        return (source, target, context) if fits and UNKNOWN not in target else None
 
     def _collate(self, examples: list[Example], random: Random) -> Batch:
-        source, target = (padded(list(side)) for side in zip(*examples, strict=True))
+        source, target, context = (padded(list(side)) for side in zip(*examples, strict=True))
         certain = np.arange(len(self.subwords)) < _COMMON
         certain[target.numpy()] = certain[START] = True
         others = np.random.default_rng(random.getrandbits(64)).permutation(np.flatnonzero(~certain))
@@ -160,6 +163,7 @@ class Mix(Dataset[list[Batch]]):
             torch.from_numpy(classes),
             torch.from_numpy(correction).float(),
             torch.from_numpy(labels),
+            context,
         )
 
 

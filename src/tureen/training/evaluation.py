@@ -45,6 +45,8 @@ def evaluate(
 def _bleu(model: Model, stack: str, pairs: Sequence[Pair]) -> float:
     language = pairs[0].target_language
     sources = [model.subwords.encode_source(pair.source, language) for pair in pairs]
-    outputs = translate_all(model.network, sources, stack)
+    limit = model.config.max_subwords
+    contexts = [model.subwords.encode_context(pair.source_context, limit) for pair in pairs]
+    outputs = translate_all(model.network, sources, stack, contexts=contexts)
     texts = [model.subwords.decode_target(output or []) for output in outputs]
     return round(bleu(texts, [pair.target for pair in pairs], language=language), 2)

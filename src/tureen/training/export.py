@@ -5,14 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from torch import Tensor
-
 from tureen.corpus.noise import Noise
 from tureen.errors import InputError
 from tureen.formats.model_folder import ModelFolder, write_model_folder
 from tureen.formats.pairs import Pair
 from tureen.nn.model import Model
-from tureen.training.batches import Mix, Share
+from tureen.training.batches import Batch, Mix, Share
 from tureen.training.lexicon import COMMON_PIECES, learn_lexicon, widened
 from tureen.training.quantization import quantize
 
@@ -43,9 +41,7 @@ def export(
     write_model_folder(folder, config, model.subwords.serialized, parts, card)
 
 
-def _calibration(
-    model: Model, corpora: Sequence[Sequence[Pair]]
-) -> Iterator[tuple[Tensor, Tensor]]:
+def _calibration(model: Model, corpora: Sequence[Sequence[Pair]]) -> Iterator[Batch]:
     mix = Mix(
         shares=[Share(corpus, 1.0, both_ways=True) for corpus in corpora],
         subwords=model.subwords,
@@ -55,4 +51,4 @@ def _calibration(
         softmax_sample=1.0,
         seed=0,
     )
-    return ((batch.source, batch.target) for batch in islice(mix.batches(), _CALIBRATION_BATCHES))
+    return islice(mix.batches(), _CALIBRATION_BATCHES)

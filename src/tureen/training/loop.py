@@ -96,7 +96,7 @@ def _step(
     worth = _PASS_TOKENS[network.device.type]
     for part in (part for rows in ours for part in rows.compacted(worth)):
         with mixed_precision(network.device, enabled=schedule.mixed_precision):
-            found = losses(network, part, stacks, schedule.glancing)
+            found = losses(network, part, stacks, schedule, schedule.share_done(progress))
         weighted = [schedule.loss_weights.get(name, 1.0) * loss for name, loss in found.items()]
         (torch.stack(weighted).sum() / batch.tokens).backward()
         for name, loss in found.items():
@@ -109,12 +109,14 @@ def _step(
 
 
 def _trained_stacks(model: Model, schedule: Schedule) -> list[str]:
-    """The stacks whose losses are taken: every trained one but the encoder."""
+    """The stacks whose losses are taken: the trained decoders, and the one that reads context."""
     present = model.network.architecture.stacks
     for part in (*schedule.rates, *schedule.loss_weights):
         if part not in ("embedding", *present):
             raise InputError(f"the model has no {part!r}, only embedding, {', '.join(present)}")
-    stacks = [name for name in present if name != "encoder" and schedule.rates.get(name, 0) > 0]
+    trained = {name for name, rate in schedule.rates.items() if rate > 0}
+    trained |= {"decoder"} if "context" in trained else set()
+    stacks = [name for name in present if name in trained - {"encoder", "context"}]
     if not stacks:
         raise InputError("rates must name the decoder, the drafter or the rescorer")
     return stacks

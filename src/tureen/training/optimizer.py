@@ -31,7 +31,8 @@ class Optimizer:
         self._groups: dict[tuple[int, ...], list[str]] = defaultdict(list)
         self._others: list[str] = []
         for name, weight in network.named_parameters():
-            weight.requires_grad_((rate := rates.get(name.split(".")[0], 0)) > 0)
+            part = "context" if ".context." in name else name.split(".")[0]
+            weight.requires_grad_((rate := rates.get(part, 0)) > 0)
             if rate > 0:
                 self.weights[name] = weight
                 self.state[f"{name}.size"] = rate * weight.detach().square().mean().sqrt()

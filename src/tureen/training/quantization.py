@@ -13,9 +13,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tureen.formats.architecture import is_causal
 from tureen.formats.model_folder import Arrays, ModelFolder
 from tureen.nn.model import Model
 from tureen.nn.network import Network
+from tureen.text.subwords import END, UNKNOWN
+from tureen.training.batches import Batch
 
 _SMOOTHING = 0.6  # the share of a channel's excess that moves to the weights
 _LEVELS = 127
@@ -31,9 +34,9 @@ class _Channel:
 
 @torch.no_grad()
 def quantize(
-    model: Model, batches: Iterable[tuple[Tensor, Tensor]], earlier: ModelFolder | None = None
+    model: Model, batches: Iterable[Batch], earlier: ModelFolder | None = None
 ) -> dict[str, Arrays]:
-    """The model's parts in int8, calibrated on (source, target) batches. Rescales its weights.
+    """The model's parts in int8, calibrated on some batches. Rescales its weights.
 
     A model tuned from an `earlier` int8 one is smooth already, and its ranges only grow.
     """
@@ -54,7 +57,7 @@ def quantize(
     return parts
 
 
-def _peaks(network: Network, batches: Iterable[tuple[Tensor, Tensor]]) -> dict[nn.Module, Tensor]:
+def _peaks(network: Network, batches: Iterable[Batch]) -> dict[nn.Module, Tensor]:
     """The largest size that each input channel of each matrix reaches."""
     peaks: dict[nn.Module, Tensor] = {}
 
@@ -64,20 +67,28 @@ def _peaks(network: Network, batches: Iterable[tuple[Tensor, Tensor]]) -> dict[n
 
     matrices = [module for module in network.modules() if isinstance(module, nn.Linear)]
     hooks = [module.register_forward_pre_hook(note) for module in matrices]
-    for source, target in batches:
-        encoded = network.encode(source.to(network.device))
-        for name in network.architecture.stacks:
-            if name == "drafter":
-                network.drafter(*network.frames(encoded))
-            elif name != "encoder":
-                network.decode(name, encoded, target.to(network.device))
+    for batch in batches:
+        _run_everything(network, Batch(*(tensor.to(network.device) for tensor in batch)))
     for hook in hooks:
         hook.remove()
     return peaks
 
 
+def _run_everything(network: Network, batch: Batch) -> None:
+    architecture, encoded = network.architecture, network.encode(batch.source, batch.context)
+    for name in filter(is_causal, architecture.stacks):
+        network.decode(name, encoded, batch.target)
+    if architecture.fills:
+        network.lengths(encoded)
+        gaps = batch.target.where(batch.target <= END, UNKNOWN)
+        for shown in (gaps, gaps.where(gaps.cumsum(1) % 4 == 0, batch.target)):
+            network.fill(encoded, shown, network.output_layer("drafter", batch.classes))
+    elif architecture.drafter:
+        network.draft(encoded)
+
+
 def _channels(network: Network) -> Iterator[_Channel]:
-    source_readers = [network.drafter.upsample] if network.architecture.drafter else []
+    source_readers = network.drafter.source_readers() if network.architecture.drafter else []
     for name in network.architecture.stacks:
         for layer in network.stack(name).each_layer():
             own, feed_forward = layer.attention, layer.feed_forward
@@ -89,7 +100,8 @@ def _channels(network: Network) -> Iterator[_Channel]:
                 yield _Channel(cross.value.weight, [cross.output])
             yield _Channel(feed_forward.norm.weight, [feed_forward.expand])
             yield _Channel(feed_forward.expand.weight, [feed_forward.output])  # ReLU keeps scale
-    yield _Channel(network.encoder.norm.weight, source_readers)
+    # The first reader's peaks stand for all, so it must not be one that reads a mean.
+    yield _Channel(network.encoder.norm.weight, source_readers[::-1])
 
 
 def _smooth(channel: _Channel, peaks: dict[nn.Module, Tensor]) -> None:

@@ -28,6 +28,8 @@ class Schedule:
     warmup: float = 0.03  # as a share of the run
     dropout: float = 0.0
     glancing: float = 0.5
+    mixed_training: float = 0.0  # under DSLP, the share of tokens that layers are told, not guess
+    label_smoothing: float = 0.0
     softmax_sample: float = 0.1
     noise: Noise = field(default_factory=Noise)
     mixed_precision: bool = True  # bfloat16, where the hardware has it
@@ -43,6 +45,7 @@ class Schedule:
         require_positive(self, *limits, "batch_tokens", "accumulate", "evaluations")
         require_positive(self, "softmax_sample")
         require_share(self, "warmup", "dropout", "glancing", "softmax_sample")
+        require_share(self, "mixed_training", "label_smoothing")
         require_choice(self, "optimizer", "muon", "adam")
         for part in (*self.rates, *self.loss_weights):
             if part not in PARTS:

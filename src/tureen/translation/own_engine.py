@@ -27,8 +27,6 @@ _FRAME = 2  # the tag and the end marker
 
 
 class OwnEngine:
-    context_turns = 0
-
     def __init__(self, path: Path, settings: Settings) -> None:
         folder = ModelFolder(path)
         config = folder.config
@@ -39,6 +37,7 @@ class OwnEngine:
                 raise ModelError(f"{path}: damaged: its subwords have no tag for {language!r}")
         self._threads = settings.threads
         self.directions = config.ways
+        self.context_turns = config.context_turns if config.architecture.context else 0
         self.sentinels = subwords.sentinels
         self.max_subwords = config.max_subwords - _FRAME
         lexicon = folder.arrays("lexicon") if folder.has("lexicon") else None
@@ -55,7 +54,9 @@ class OwnEngine:
             backend=_ensemble(folder, settings)
             if settings.ensemble
             else _backend(folder, settings),
-            rescorer="rescorer" if config.architecture.rescorer else "decoder",
+            scorer=config.decoding.scorer
+            or ("rescorer" if config.architecture.rescorer else "decoder"),
+            fills=config.architecture.fills,
             starts_word=cache(subwords.starts_word),
             is_digit=cache(subwords.has_digit),
         )
@@ -128,7 +129,11 @@ class OwnEngine:
     def _source(self, request: Request) -> Source:
         informal = request.formality == "informal"
         tokens = self._subwords.encode_source(request.text, request.target, informal=informal)
-        return Source(tokens, self._shortlists[request.target].for_source(tokens))
+        shortlist = self._shortlists[request.target].for_source(tokens)
+        if not self.context_turns:
+            return Source(tokens, shortlist)
+        earlier = self._subwords.encode_context(" ".join(request.context), self.max_subwords)
+        return Source(tokens, shortlist, earlier)
 
     def _hypothesis(self, found: Candidate[int], decoded: Decoded, explain: bool) -> Hypothesis:
         return Hypothesis(
