@@ -4,10 +4,10 @@ import pytest
 
 from tureen import Translator
 from tureen.formats.corpora import read_corpus
+from tureen.formats.decoding import DECODERS
 from tureen.formats.model_folder import BUNDLED, CARD
 from tureen.formats.pairs import by_direction, evenly
 from tureen.metrics.scores import bleu
-from tureen.translation.settings import DECODERS
 
 
 def test_the_readmes_first_command_translates_both_ways(cli):

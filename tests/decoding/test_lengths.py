@@ -2,7 +2,7 @@ import numpy as np
 
 from tureen.decoding.lengths import fill_drafts
 from tureen.decoding.protocols import Source
-from tureen.formats.model_folder import Decoding
+from tureen.formats.decoding import Decoding
 from tureen.text.subwords import END, UNKNOWN
 
 SOURCE = Source([3, 4, 5, END], np.array([0, 1, *range(10, 30)]))

@@ -9,12 +9,13 @@ import sys
 import pytest
 
 from tureen import Conversation, LanguageError, Translator
+from tureen.formats.decoding import DECODERS
 from tureen.formats.model_folder import BUNDLED, is_model_folder
 from tureen.translation.engine import Request
 from tureen.translation.glossary import Glossary
 from tureen.translation.loading import load_engine
 from tureen.translation.results import LOW_CONFIDENCE
-from tureen.translation.settings import DECODERS, Settings
+from tureen.translation.settings import Settings
 
 pytestmark = pytest.mark.skipif(not is_model_folder(BUNDLED), reason="needs the bundled model")
 

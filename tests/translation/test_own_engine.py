@@ -5,9 +5,10 @@ import pytest
 
 from tureen import Translator
 from tureen.corpus.toy import toy_pairs
+from tureen.formats.decoding import DECODERS
 from tureen.translation.engine import Request
 from tureen.translation.own_engine import OwnEngine
-from tureen.translation.settings import DECODERS, Settings
+from tureen.translation.settings import Settings
 
 PAIRS = toy_pairs("test")[:30]
 SOURCES = [pair.source for pair in PAIRS]

@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tureen.formats.decoding import DECODERS
 from tureen.text.languages import language_name
-from tureen.translation.settings import BACKENDS, DECODERS, DEVICES
+from tureen.translation.settings import BACKENDS, DEVICES
 
 if TYPE_CHECKING:
     from tureen.translation.translator import Translation, Translator

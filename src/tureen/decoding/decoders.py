@@ -16,7 +16,7 @@ from tureen.decoding.fusion_published import walk
 from tureen.decoding.lengths import fill_drafts
 from tureen.decoding.protocols import Backend, Logprobs, Pass, Source, length_limit
 from tureen.decoding.tree import ROOT, Search, Tree
-from tureen.formats.model_folder import Decoding
+from tureen.formats.decoding import Decoding
 
 T = TypeVar("T")
 

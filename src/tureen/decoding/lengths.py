@@ -7,7 +7,7 @@ import numpy as np
 
 from tureen.decoding.fusion import Candidate
 from tureen.decoding.protocols import Drafter, Ids, Logprobs, Source, length_limit
-from tureen.formats.model_folder import Decoding
+from tureen.formats.decoding import Decoding
 from tureen.text.subwords import END, START, UNKNOWN
 
 

@@ -19,41 +19,17 @@ from numpy.typing import NDArray
 from tureen.errors import InputError, ModelError
 from tureen.formats import schema
 from tureen.formats.architecture import STACKS, Architecture
+from tureen.formats.decoding import Decoding
 
 FORMAT = 1
 BUNDLED = Path(__file__).resolve().parents[1] / "model"
 CONFIG = "tureen.json"
 SUBWORDS = "subwords.model"
 CARD = "README.md"
-DECODERS = ("single", "npd", "soups", "checked", "greedy", "beam")
 
 _TYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U16": "<u2"}
 
 Arrays = dict[str, NDArray[Any]]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Decoding:
-    """A model's own decoder settings, tuned on dev."""
-
-    decoder: str = "greedy"
-    candidates: int = 5  # the most drafts that are fused, and the width of the beam
-    spread: float = 3.0  # nats by which a draft may trail the best one and still be scored
-    margin: float = 1.0  # nats by which `checked` lets a drafted token trail the best
-    trust: float = 1.0  # `checked` leaves a draft unscored if its probability is above this
-    passes: int = 1  # of mask-predict, for a length-based drafter
-    drafts_from: str = "lengths"  # or the last "layers" of a drafter with DSLP
-    scorer: str | None = None  # for `npd` and `soups`; the rescorer if there is one, else decoder
-    as_published: bool = False  # fuse without the repairs
-    length_penalty: float = 1.0  # the power of its length by which `beam` divides a score
-
-    def __post_init__(self) -> None:
-        schema.require_choice(self, "decoder", *DECODERS)
-        schema.require_positive(self, "candidates", "passes")
-        schema.require_choice(self, "drafts_from", "lengths", "layers")
-        if self.scorer is not None:
-            schema.require_choice(self, "scorer", "drafter", "rescorer", "decoder")
-        schema.require_share(self, "trust")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +40,7 @@ class ModelConfig:
     max_subwords: int = 128
     context_turns: int = 3  # that it reads, if it has a context stack
     right_to_left: bool = False  # the decoder writes a sentence's last piece first
-    decoding: Decoding = Decoding()
+    decoding: Decoding = field(default_factory=Decoding)
     checksums: dict[str, int] = field(default_factory=dict)  # the CRC-32 of each file
 
     def __post_init__(self) -> None:

@@ -8,8 +8,9 @@ import torch
 from tureen.decoding.decoders import DRAFTING
 from tureen.errors import InputError
 from tureen.formats.architecture import Architecture, DrafterShape
+from tureen.formats.decoding import Decoding
 from tureen.formats.files import read_text
-from tureen.formats.model_folder import BUNDLED, Decoding, is_model_folder
+from tureen.formats.model_folder import BUNDLED, is_model_folder
 from tureen.formats.schema import require_positive, require_share
 from tureen.nn.model import Model
 from tureen.recipes.workspace import Product, Stage, Summary, Workspace

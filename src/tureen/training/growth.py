@@ -7,7 +7,7 @@ from torch import Tensor
 
 from tureen.errors import InputError
 from tureen.formats.architecture import DrafterShape, StackShape
-from tureen.formats.model_folder import Decoding
+from tureen.formats.decoding import Decoding
 from tureen.nn.drafters import CtcDrafter
 from tureen.nn.layers import Stack
 from tureen.nn.model import Model

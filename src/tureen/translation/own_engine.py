@@ -15,7 +15,8 @@ from tureen.decoding.fusion import Candidate
 from tureen.decoding.protocols import Backend, Source
 from tureen.decoding.shortlist import Shortlists
 from tureen.errors import InputError, ModelError, require_extra
-from tureen.formats.model_folder import Decoding, ModelFolder
+from tureen.formats.decoding import Decoding
+from tureen.formats.model_folder import ModelFolder
 from tureen.text.subwords import UNKNOWN, Subwords, tag_piece
 from tureen.translation.engine import Hypothesis, Request
 from tureen.translation.settings import Settings

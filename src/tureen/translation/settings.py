@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tureen.errors import InputError
+from tureen.formats.decoding import DECODERS
 
-DECODERS = ("single", "npd", "soups", "checked", "greedy", "beam")
 DEVICES = ("cpu", "cuda")
 BACKENDS = ("onnx", "torch")
 MAX_CANDIDATES = 64
