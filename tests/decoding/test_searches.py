@@ -136,3 +136,13 @@ def test_a_higher_length_penalty_gives_longer_translations():
         return sum(len(run(*search)[0].tokens) for search in searches)
 
     assert total(0) < total(1)
+
+
+def test_an_avoided_token_is_never_written_and_the_others_keep_their_scores():
+    scorer = random_scorer(3)
+    usual = run(greedy(new_tree(), LIMIT), scorer).tokens[0]
+
+    found = run(beam(Tree("decoder", np.arange(SIZE), [usual]), LIMIT, 4), scorer)
+
+    assert not any(usual in candidate.tokens for candidate in found)
+    assert found[0].logprobs[0] == pytest.approx(scorer([])[found[0].tokens[0]])

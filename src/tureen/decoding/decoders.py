@@ -82,7 +82,7 @@ class Decoder:
 
     def _search(self, source: Source, drafts: _Drafts | None) -> Search[Decoded]:
         settings, limit = self.settings, length_limit(len(source.tokens))
-        tree = Tree(self._scorer, source.shortlist)
+        tree = Tree(self._scorer, source.shortlist, source.avoided)
         ids = source.shortlist.item
         scored: list[Candidate[int]] = []
         if drafts:

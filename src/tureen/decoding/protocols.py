@@ -19,6 +19,7 @@ class Source:
     tokens: Sequence[int]
     shortlist: Ids  # [N], the tokens that may be written, in rising order from START
     context: Sequence[int] = ()  # the earlier turns, for a model that reads them
+    avoided: Sequence[int] = ()  # tokens that the decoder may not write; they keep their share
 
 
 @dataclass(frozen=True)

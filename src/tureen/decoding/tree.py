@@ -22,9 +22,11 @@ ROOT = 0  # the node of START, whose scores are those of the first token
 
 
 class Tree:
-    def __init__(self, stack: str, shortlist: Ids) -> None:
+    def __init__(self, stack: str, shortlist: Ids, avoided: Sequence[int] = ()) -> None:
+        """`avoided` has token ids, not columns."""
         self._stack = stack
         self._shortlist = shortlist
+        self._never = np.flatnonzero(np.isin(shortlist, [START, *avoided])) if avoided else START
         self._paths: list[list[int]] = []  # each node's ancestors and itself
         self._tokens: dict[int, int] = {ABOVE_ROOT: START}
         self.ending: dict[tuple[int, int], int] = {}  # the latest node that ends in two tokens
@@ -49,7 +51,7 @@ class Tree:
         if new:
             self.passes += 1
             logprobs = yield self._stack, Pass(self._shortlist[new], self._distances(known))
-            logprobs[:, START] = -np.inf
+            logprobs[:, self._never] = -np.inf
             self.logprobs.extend(logprobs)
             self.best += logprobs.argmax(axis=1).tolist()
 

@@ -28,6 +28,7 @@ _ADDRESS_FORMS = {
 }
 _OPENS_FORMALLY = re.compile(r"(?:Sie|Ihnen|Ihre[mnrs]?|Ihr(?= [A-ZÄÖÜ]))\b")
 _YOU = re.compile(r"\byour?\b", re.IGNORECASE)
+_THIRD_PERSON = re.compile(r"\b(?:she|hers?|they|them|theirs?)\b", re.IGNORECASE)
 _SHE_OR_THEY = re.compile(r"\b(?:she|her|they|their|it)\b", re.IGNORECASE)
 
 
@@ -111,6 +112,15 @@ def has_wrong_formality(request: Request, output: str) -> bool:
         return False
     # At the start of a sentence, Sie is also "she" and "they".
     return bool(_YOU.search(request.text)) and not _SHE_OR_THEY.search(request.text)
+
+
+def wrong_pronouns(request: Request) -> list[str]:
+    """The words for Sie that an informal translation cannot need, for a search to leave out."""
+    if request.target != "de" or request.formality == "formal":
+        return []
+    words = ["Sie", "Ihnen", "Ihr", "Ihre", "Ihren", "Ihrem", "Ihrer", "Ihres"]
+    # A search that may not write Sie tries sie next, which only a third person can excuse.
+    return words if _THIRD_PERSON.search(request.text) else [*words, *map(str.lower, words)]
 
 
 def _symbols(text: str) -> Counter[str]:

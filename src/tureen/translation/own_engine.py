@@ -18,6 +18,7 @@ from tureen.errors import InputError, ModelError, require_extra
 from tureen.formats.decoding import Decoding
 from tureen.formats.model_folder import ModelFolder
 from tureen.text.subwords import UNKNOWN, Subwords, tag_piece
+from tureen.translation.checks import wrong_pronouns
 from tureen.translation.engine import Hypothesis, Request
 from tureen.translation.settings import Settings
 
@@ -87,7 +88,9 @@ class OwnEngine:
 
     def alternatives(self, request: Request, count: int) -> list[Hypothesis]:
         settings = replace(self._decoder.settings, decoder="beam", candidates=max(count, 2))
-        (decoded,) = replace(self._decoder, settings=settings).decode([self._source(request)])
+        avoided = [self._subwords.id_of(f"▁{word}") for word in wrong_pronouns(request)]
+        source = replace(self._source(request), avoided=avoided)
+        (decoded,) = replace(self._decoder, settings=settings).decode([source])
         return [self._hypothesis(found, decoded, False) for found in decoded.translations[:count]]
 
     def decode(self, requests: Sequence[Request]) -> list[Decoded]:
