@@ -110,7 +110,7 @@ def test_a_first_pair_that_looks_like_a_heading_is_a_pair(file, row):
 def test_paired_files_stay_aligned_over_empty_lines_and_odd_separators(file):
     file("c.en", "one\n\nthree\u2028more\nfour\n\n\n")
     file("c.de", "eins\nzwei\ndrei\x0bmehr\nvier")
-    pairs = [pair[2:] for pair in read_corpus(Path("c"), EN_DE)]
+    pairs = [pair[2:4] for pair in read_corpus(Path("c"), EN_DE)]
     assert pairs == [("one", "eins"), ("three more", "drei mehr"), ("four", "vier")]
 
 
@@ -123,7 +123,7 @@ def test_sgml_segments_are_matched_by_name(file):
     document = '<doc docid="d"><p>\n<seg id=1> {} </seg>\n<seg id="{}">two\nlines</seg></p></doc>\n'
     source = file("src.sgm", "<srcset>" + document.format("A & B &amp; C&copy", 2))
     references = "<refset>" + document.format("first", 2) + document.format("second", 2)
-    pairs = [pair[2:] for pair in paired(source, file("ref.sgm", references))]
+    pairs = [pair[2:4] for pair in paired(source, file("ref.sgm", references))]
     assert pairs == [("A & B & C&copy", "first"), ("two\nlines", "two\nlines")]
     with pytest.raises(
         InputError, match=r"src.sgm:3 is segment 2 of d, but ref.sgm:3 is segment 3"
