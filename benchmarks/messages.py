@@ -11,7 +11,7 @@ import re
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count, groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -177,25 +177,8 @@ def overhead(engine: Engine, data: Path) -> None:
         print(f"{name}: median {statistics.median(times):.3f} ms, mean {np.mean(times):.3f} ms")
 
 
-def length(engine: Engine, data: Path) -> None:
-    """The time of a 1 MB message against that of 100 kB. No sentence occurs twice."""
-    translator = Translator(engine)
-    turns = [e.text for e in dev_sets(data)["BConTrasT dev"] if e.language == "en"]
-    plain = sorted({t[:-1] for t in turns if re.fullmatch(r"[A-Za-z ,']{40,}[.?]", t)})
-
-    def message(size: int) -> str:
-        sentences = (f"{text} for {n} people. " for n in count(2) for text in plain)
-        return "".join(islice(sentences, size // 40))[:size]
-
-    translator.translate(message(2000), "en")
-    short, long = (seconds(translator.translate, message(size), "en") for size in (10**5, 10**6))
-    print(f"100 kB {short:.1f} s, 1 MB {long:.1f} s, ratio {long / short:.1f}")
-
-
 def main() -> None:
-    parts = {
-        part.__name__: part for part in (routing, foreign, formality, quality, overhead, length)
-    }
+    parts = {part.__name__: part for part in (routing, foreign, formality, quality, overhead)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
