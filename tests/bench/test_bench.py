@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tureen.bench.systems import SYSTEMS
+from tureen.bench.turns import System, latencies
 from tureen.corpus.toy import toy_pairs
 
 
@@ -41,3 +42,17 @@ def test_an_unknown_system_gets_a_suggestion(bench):
 
     assert status == 1
     assert "did you mean 'soups'?" in errors
+
+
+def test_no_turn_is_timed_before_the_system_has_met_it():
+    calls, turns = [], toy_pairs("test")[:30]
+
+    def translate(texts, source, target):
+        calls.append(list(texts))
+        return list(texts)
+
+    latencies([System("echo", translate, [("en", "de")])], turns)
+
+    warm_up, timed = calls[: -len(turns)], calls[-len(turns) :]
+    assert timed == [[turn.source] for turn in turns]
+    assert {text for call in warm_up for text in call} == {turn.source for turn in turns}

@@ -17,7 +17,7 @@ class Drafter:
     def length(self, state):
         return self.expected
 
-    def fill(self, state, sentences):
+    def fill(self, state, sentences, dropout):
         self.shown.append([sentence.tolist() for sentence in sentences])
         return [[self.layer(len(s), n) for n in range(self.layers)] for s in sentences]
 

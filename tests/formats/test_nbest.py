@@ -107,3 +107,26 @@ def test_the_fuse_command_reads_scored_lists(cli, saved):
     status, out, err = cli("fuse", saved("plain text\n"))
     assert (status, out) == (1, "")
     assert "needs a score for each token" in err
+
+
+TRANSLATION = {"text": "Hallo", "confidence": 0.9, "alternatives": ["Hi"]}
+CANDIDATES = {"candidates": [{"tokens": ["Hallo"], "logprobs": [-1]}]}
+
+
+@pytest.mark.parametrize("style", [{}, {"sort_keys": True}, {"separators": (",", ":")}])
+def test_our_json_is_known_in_any_key_order_and_spacing(saved, style):
+    lists = read_nbest(saved(json.dumps(TRANSLATION, **style)))
+    assert [hypothesis.text for hypothesis in lists[0]] == ["Hallo", "Hi"]
+
+
+@pytest.mark.parametrize("record", [TRANSLATION, CANDIDATES])
+@pytest.mark.parametrize(("in_array", "indent"), [(True, None), (True, 2), (False, 2)])
+def test_a_json_document_is_not_taken_for_plain_text(saved, record, in_array, indent):
+    path = saved(json.dumps([record] if in_array else record, indent=indent))
+    with pytest.raises(InputError, match=r"list\.txt:1: expected JSON Lines"):
+        read_nbest(path)
+
+
+def test_plain_text_may_open_with_a_brace(saved):
+    lines = ["{name}, hallo", 'Setze "text": und "confidence": ein.', "Danke"]
+    assert [texts[0].text for texts in read_nbest(saved("\n".join(lines))).values()] == lines

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from tureen.decoding.protocols import Pass, Source
+from tureen.errors import InputError
 from tureen.formats.architecture import Architecture, DrafterShape, StackShape
 from tureen.formats.model_folder import ModelConfig, ModelFolder
 from tureen.nn.backend import TorchBackend
@@ -14,7 +15,7 @@ from tureen.nn.model import Model
 from tureen.nn.network import Network
 from tureen.runtime.backend import OnnxBackend
 from tureen.text.subwords import END, START, UNKNOWN, Subwords
-from tureen.training.growth import grown
+from tureen.training.growth import Depths, cut_down, grown
 from tureen.training.objectives import hidden_tokens
 from tureen.training.optimizer import Optimizer
 
@@ -23,11 +24,13 @@ SOURCE = torch.tensor([[5, 9, 7, 30, 12, 8, 21, END]])
 GAPS = torch.tensor([[UNKNOWN, 11, UNKNOWN, UNKNOWN, END]])
 
 
-def network(context=None, **options):
+def network(context=None, style="t5", **options):
     torch.manual_seed(0)
     drafter = DrafterShape(layers=3, feed_forward=32, objective="cmlm", **options)
-    shapes = {"encoder": SHAPE, "decoder": SHAPE, "drafter": drafter, "context": context}
-    return Network(Architecture(vocabulary=40, width=16, heads=2, **shapes)).eval()
+    shape = replace(SHAPE, style=style)
+    shapes = {"encoder": shape, "decoder": shape, "drafter": drafter, "context": context}
+    sizes = {"vocabulary": 40, "width": 16, "heads": 2}
+    return Network(Architecture(**sizes, **shapes, joined_context=style == "bert")).eval()
 
 
 def filled(net, source=SOURCE, shown=GAPS, told=None):
@@ -36,7 +39,15 @@ def filled(net, source=SOURCE, shown=GAPS, told=None):
 
 @pytest.mark.parametrize("sentences", [1, 3])
 @pytest.mark.parametrize(
-    "options", [{}, {"dslp": True, "copy": True}, {"window": 1}, {"context": SHAPE}]
+    "options",
+    [
+        {},
+        {"dslp": True, "copy": True},
+        {"window": 1},
+        {"context": SHAPE},
+        {"style": "bert"},
+        {"style": "bart"},
+    ],
 )
 def test_onnx_computes_what_pytorch_does(tmp_path, toy_model, options, sentences):
     net = network(**options)
@@ -44,11 +55,14 @@ def test_onnx_computes_what_pytorch_does(tmp_path, toy_model, options, sentences
     Model(config, Subwords(ModelFolder(toy_model).subwords()), net).save(tmp_path / "model")
     sources = [Source([5, 9, 7, 30, 12, END][n:], np.arange(30), [8, 4, END][n:]) for n in range(3)]
     first = Pass(np.array([START]), np.array([[0]]))
+    second = Pass(np.array([4, 6]), np.array([[1, 0, -1], [2, 1, 0]]))
 
     def outputs(backend):
         states = backend.encode(sources[:sentences])
-        drafts = backend.fill(states[0], [GAPS[0].numpy()[n:] for n in range(sentences)])
+        gaps = [GAPS[0].numpy()[n:] for n in range(sentences)]
+        drafts = [*backend.fill(states[0], gaps, 0), *backend.fill(states[0], gaps, 0.3)]
         scores = backend.score("decoder", states, [first] * sentences)
+        scores += backend.score("decoder", states, [second] * sentences)
         rows = np.concatenate([*(layer for layers in drafts for layer in layers), *scores])
         return list(map(backend.length, states)), rows
 
@@ -107,3 +121,48 @@ def test_context_starts_near_the_sentence_model_and_can_learn_alone():
     assert document.architecture == replace(sentence.architecture, context=replace(SHAPE, layers=1))
     assert 0 < (after - before).norm() < 0.2 * before.norm()
     assert set(trained) == set(document.state_dict()) - set(sentence.state_dict())
+
+
+def test_a_drafter_of_another_kind_can_start_from_the_old_one():
+    ctc = grown(network(), DrafterShape(layers=2, feed_forward=32))
+    shape = DrafterShape(layers=2, feed_forward=32, objective="glat", copy=True)
+    encoded = ctc.encode(SOURCE)
+
+    new, reused = (grown(ctc, shape, reuse_drafter=reuse).drafter for reuse in (False, True))
+
+    old = ctc.drafter.layers[1].feed_forward.expand.weight
+    assert torch.equal(reused.layers[1].feed_forward.expand.weight, old)
+    assert not torch.equal(new.layers[1].feed_forward.expand.weight, old)
+    frames = ctc.drafter.frames(encoded)[0].unflatten(1, (-1, 2))
+    torch.testing.assert_close(reused.copy(encoded.states), frames.mean(2))
+
+
+def test_a_reused_drafter_must_have_layers_of_the_same_size():
+    with pytest.raises(InputError, match="feed_forward = 32"):
+        grown(network(), DrafterShape(layers=2, feed_forward=64), reuse_drafter=True)
+
+
+def test_dropout_makes_drafts_differ_but_alike_every_time():
+    backend = TorchBackend(network())
+    (state,) = backend.encode([Source(SOURCE[0].tolist(), np.arange(30))])
+
+    first, again = (backend.fill(state, [GAPS[0].numpy()] * 2, 0.1) for _ in range(2))
+
+    assert not np.allclose(first[0][-1], first[1][-1])
+    np.testing.assert_array_equal(first, again)
+
+
+def test_a_model_is_cut_down_to_its_first_and_last_layers():
+    deep = replace(SHAPE, layers=4)
+    net = Network(replace(network().architecture, encoder=deep, decoder=deep))
+    config = ModelConfig(languages=("en", "de"), architecture=net.architecture)
+
+    small = cut_down(Model(config, None, net), Depths(encoder=2, decoder=1)).network
+
+    assert {name: s.layers for name, s in small.architecture.stacks.items()} == {
+        "encoder": 2,
+        "decoder": 1,
+    }
+    for ours, theirs in zip(small.encoder.layers, net.encoder.layers[::3], strict=True):
+        assert torch.equal(ours.attention.key.weight, theirs.attention.key.weight)
+    assert torch.equal(small.decoder.positions, net.decoder.positions)

@@ -1,9 +1,11 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from tureen.corpus.toy import toy_pairs
 from tureen.recipes.recipe import read_recipe
 
 RECIPES = Path(__file__).resolve().parents[2] / "recipes"
@@ -43,9 +45,15 @@ def test_only_the_stages_after_a_change_run_again(build, toy_build, tmp_path):
     assert ran == ["int8", "scores"]
 
 
-@pytest.mark.parametrize("path", sorted(RECIPES.glob("*.toml")), ids=lambda path: path.name)
-def test_the_shipped_recipes_are_valid_and_end_in_a_model(path):
-    assert "model folder" in [stage.makes for stage in read_recipe(path).stages.values()]
+@pytest.mark.parametrize("path", sorted(RECIPES.rglob("*.toml")), ids=lambda path: path.name)
+def test_the_shipped_recipes_are_valid_and_end_in_a_model_or_scores(path):
+    assert [*read_recipe(path).stages.values()][-1].makes in ("model folder", "scores")
+
+
+def test_a_finished_stage_stays_finished_when_settings_gain_keys(toy_build):
+    record = json.loads((toy_build / "stages" / "int8" / "stage.json").read_text())
+
+    assert record["fingerprint"].startswith("d84c42514549")
 
 
 @pytest.mark.parametrize(
@@ -58,6 +66,8 @@ def test_the_shipped_recipes_are_valid_and_end_in_a_model(path):
         ('start = "teacher"', 'start = "taecher"', "did you mean 'teacher'?"),
         ("encoder = 0.03", "encodre = 0.03", "did you mean 'encoder'?"),
         ('language = "de"', 'language = "fr"', "'fr' is not one of the recipe's languages"),
+        ('kind = "fresh"', 'based_on = "trian"', "no earlier stage 'trian'; did you mean 'train'?"),
+        ("steps = 200", "steps = 200\nreuse_drafter = true", "reuse_drafter needs add_drafter"),
         ("format = 1", "format = 2", "needs a later version"),
         ("format = 1", "format = ", "not valid TOML"),
     ],
@@ -68,6 +78,40 @@ def test_a_faulty_recipe_gets_one_line_before_any_work(build, tmp_path, old, new
     assert (status, errors.count("\n")) == (1, 1)
     assert words in errors
     assert not (tmp_path / "out").exists()
+
+
+def test_a_stage_takes_the_keys_that_it_lacks_from_the_one_it_is_based_on(tmp_path):
+    (tmp_path / "recipe.toml").write_text(
+        TOY + '[stage.longer]\nbased_on = "teacher"\nsteps = 999\n'
+        '[stage.frozen]\nbased_on = "longer"\nrates = { decoder = 0.5 }\n'
+    )
+
+    stages = read_recipe(tmp_path / "recipe.toml").stages
+
+    expected = replace(stages["teacher"], name="frozen", steps=999, rates={"decoder": 0.5})
+    assert stages["frozen"] == expected
+    assert stages["teacher"].steps == 200
+
+
+@pytest.mark.parametrize(("sources_only", "count"), [("false", 2), ("true", 1)])
+def test_translate_can_keep_to_one_speakers_turns(build, toy_model, tmp_path, sources_only, count):
+    first, second = toy_pairs("train")[:2]
+    turns = [
+        {"utteranceID": 0, "speaker": "agent", "source": first.source, "target": first.target},
+        {"utteranceID": 1, "speaker": "customer", "source": second.target, "target": second.source},
+    ]
+    (tmp_path / "chat.json").write_text(json.dumps({"one": turns}))
+
+    build(
+        HEADING + 'stage.chat = { kind = "read", files = ["chat.json"] }\n'
+        f"stage.start = {{ kind = 'pretrained', checkpoint = '{toy_model}' }}\n"
+        'stage.made = { kind = "translate", model = "start", corpora = ["chat"], language = "en", '
+        f"sources_only = {sources_only} }}\n",
+        "--processes=1",
+    )
+
+    sources = {row[0] for row in stored(tmp_path / "out", "made")}
+    assert sources == {*[first.source, second.source][:count]}
 
 
 def test_corpus_stages_hold_out_filter_and_select(build, tmp_path):

@@ -28,8 +28,9 @@ def test_it_learns_the_task(built, name):
     assert json.loads((built(name) / "report.json").read_text())["bleu"] > 90
 
 
-def test_only_the_turn_before_decides_a_pronoun(built):
-    translator = Translator(built("doc") / "model")
+@pytest.mark.parametrize("name", ["doc", "bert-doc"])
+def test_only_the_turn_before_decides_a_pronoun(built, name):
+    translator = Translator(built(name) / "model")
     questions = toy_questions("test")
 
     def asked(pair):

@@ -1,5 +1,6 @@
 import re
-from itertools import islice
+from dataclasses import replace
+from itertools import count, islice
 from random import Random
 
 import pytest
@@ -8,6 +9,7 @@ import torch
 from tureen.corpus.address import address_of
 from tureen.corpus.held_out import HeldOut
 from tureen.corpus.noise import Noise
+from tureen.corpus.preparation import spelled_out
 from tureen.corpus.toy import toy_pairs
 from tureen.decoding.shortlist import Shortlists
 from tureen.formats.model_folder import ModelFolder
@@ -21,6 +23,7 @@ from tureen.training.checkpoints import Progress
 from tureen.training.lexicon import learn_lexicon
 from tureen.training.optimizer import orthogonalized
 from tureen.training.quantization import quantize
+from tureen.training.schedule import Schedule
 
 
 @pytest.fixture
@@ -47,6 +50,19 @@ def test_batches_follow_from_their_step_alone(mix):
         assert torch.equal(straight.classes[straight.labels], straight.target)
 
 
+def test_one_pass_meets_nearly_every_pair(mix):
+    pairs = list(dict.fromkeys(toy_pairs("train")))[:1000]
+    quiet = Noise(**dict.fromkeys(vars(Noise()), 0))
+    mix = replace(mix, shares=[Share(pairs, 1, both_ways=False)], noise=quiet, batch_tokens=100)
+    seen = []
+    for pool in count():
+        seen += [mix.subwords.decode_target(row) for b in mix[pool] for row in b.target.tolist()]
+        if len(seen) >= len(pairs):
+            break
+
+    assert len(set(seen)) > 0.9 * len({pair.target for pair in pairs})
+
+
 def test_the_best_states_by_dev_bleu_are_averaged_and_not_the_latest(tmp_path):
     progress, weights = Progress(), {"w": torch.zeros(1)}
     for step, score in enumerate([10, 30, 40, 20], 1):
@@ -66,6 +82,45 @@ def test_muon_evens_out_singular_values():
     values = torch.linalg.svdvals(orthogonalized(uneven))
 
     assert values.max() / values.min() < 2.5
+
+
+@pytest.mark.parametrize("rank", [1, 5, 64])
+def test_muon_gives_the_plain_iterations_result_in_float32(monkeypatch, rank):
+    monkeypatch.setattr("tureen.training.optimizer.computes_bfloat16", lambda device: False)
+    torch.manual_seed(rank)
+    gradient = 1e-4 * torch.randn(64, rank) @ torch.randn(rank, 256)
+    plain = gradient.double() / gradient.norm()
+    for _ in range(5):
+        gram = plain @ plain.T
+        plain = 3.4445 * plain + (-4.7750 * gram + 2.0315 * gram @ gram) @ plain
+
+    error = orthogonalized(gradient[None])[0] - plain / plain.square().mean().sqrt()
+
+    assert error.square().mean().sqrt() < 0.01
+
+
+@pytest.mark.parametrize(("final", "rates"), [(0, [0.5, 0.5, 0]), (0.6, [0.5, 0.8, 0.6])])
+def test_the_rate_rises_and_then_falls_to_the_final_rate(final, rates):
+    schedule = Schedule(rates={"decoder": 1}, steps=100, warmup=0.1, final_rate=final)
+
+    assert [schedule.rate(Progress(step=step)) for step in (5, 50, 100)] == pytest.approx(rates)
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("I'm sure it's fine, we'll see.", "I am sure it is fine, we will see."),
+        ("I can't log in and it won't start.", "I cannot log in and it will not start."),
+        ("Don't worry, you're not late.", "Do not worry, you are not late."),
+        ("It's already been sent, I'd like it.", "It has already been sent, I would like it."),
+        ("Why doesn't the app start? It works, doesn't it?", None),
+        ("Can't you see Anna's order? Let's look.", None),
+        ("It's stopped, and I'd paid.", None),
+    ],
+)
+def test_contractions_are_spelled_out_only_where_that_is_safe(short, long):
+    assert spelled_out(short, "en") == (long or short)
+    assert spelled_out(short, "de") == short
 
 
 @torch.no_grad()

@@ -179,6 +179,26 @@ def test_brackets_around_whole_sentences_do_not_reach_the_model(translator, engi
     assert [request.text for request in engine.requests] == ["Hello.", "Thanks"]
 
 
+@pytest.mark.parametrize(
+    ("message", "seen"),
+    [
+        ("Good Morning, Anna", "Good morning, Anna"),
+        ("Good Evening!", "Good evening!"),
+        ("I saw Good Morning Vietnam", "I saw Good Morning Vietnam"),
+        ("3)Tap Settings.", "Tap Settings."),
+    ],
+)
+def test_the_model_sees_greetings_and_steps_as_they_are_usually_written(
+    translator, engine, message, seen
+):
+    translator.translate(message, "en")
+    assert [request.text for request in engine.requests] == [seen]
+
+
+def test_a_step_keeps_its_number(translator):
+    assert translator.translate("12)hello", "en").text == "12)hallo"
+
+
 def test_a_sentence_keeps_its_first_capital_and_its_last_stop(make_engine):
     translator = Translator(make_engine(lambda text: text.lower().rstrip(".?")))
     assert translator.translate("Hello. Where is it? here", "en").text == "Hallo. Wo ist it? hier"

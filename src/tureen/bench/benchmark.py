@@ -11,6 +11,7 @@ import onnxruntime
 from tqdm import tqdm
 
 from tureen.bench import processes
+from tureen.bench.conversion import is_convertible
 from tureen.bench.systems import Systems
 from tureen.bench.turns import Latency, Quality, latencies, quality, translate_all
 from tureen.bench.work import Limits, Work, measure_limits, measure_work
@@ -55,15 +56,15 @@ def benchmark(folder: ModelFolder, sets: Mapping[str, Sequence[Pair]], plan: Pla
         reports = {name: _on_set(systems, names, turns, plan) for name, turns in sets.items()}
         everything = [turn for turns in sets.values() for turn in turns]
         (_, target), turns = max(by_direction(everything).items(), key=lambda way: len(way[1]))
-        bulk = {}
-        if plan.bulk_lines:
+        bulk, has_peer = {}, is_convertible(folder.config.architecture)
+        if plan.bulk_lines and has_peer:
             bulk = processes.bulk(systems, turns, plan.bulk_lines, plan.threads, scratch)
         return Report(
             machine=_machine(),
             plan=plan,
             sets=reports,
             limits=measure_limits(),
-            start_up=processes.start_up(systems, target, scratch),
+            start_up=processes.start_up(systems, target, scratch) if has_peer else {},
             bulk=bulk,
         )
 
@@ -86,8 +87,8 @@ def _on_set(systems: Systems, names: list[str], turns: Sequence[Pair], plan: Pla
         for name, own in outputs.items()
         if (greedy := outputs.get("greedy")) and own.keys() == greedy.keys()
     }
-    drafter = systems.folder.config.architecture.drafter
-    is_ctc = drafter is not None and drafter.objective == "ctc"
+    architecture = systems.folder.config.architecture
+    is_ctc = architecture.drafter is not None and not architecture.fills
     return SetReport(
         turns=len(turns),
         timed=len(timed),

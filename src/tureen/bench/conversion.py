@@ -6,9 +6,15 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import TransformerSpec
 
-from tureen.formats.architecture import MAX_DISTANCE
+from tureen.formats.architecture import MAX_DISTANCE, Architecture
 from tureen.formats.model_folder import Arrays, ModelFolder, dequantized
 from tureen.text.subwords import END, START, UNKNOWN, Subwords, tag_piece
+
+
+def is_convertible(architecture: Architecture) -> bool:
+    """Only T5's layers are written, and CTranslate2 has none that read earlier turns."""
+    styles = {shape.style for shape in architecture.stacks.values()}
+    return styles == {"t5"} and not architecture.reads_turns
 
 
 def convert(folder: ModelFolder, stack: str, target: Path) -> None:

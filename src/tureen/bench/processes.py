@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
-from tureen.bench.systems import Systems, sentences_of
+from tureen.bench.systems import Systems
 from tureen.errors import TureenError
 from tureen.formats.model_folder import SUBWORDS
 from tureen.formats.pairs import Pair
+from tureen.text.sentences import bare_sentences
 from tureen.text.subwords import tag_piece
 
 _PEER_SCRIPT = Path(__file__).with_name("peer_script.py")
@@ -41,7 +42,7 @@ def bulk(
     """Each on one file of sentences, which all have one direction."""
     source, target = turns[0].source_language, turns[0].target_language
     # Tureen translates a repeat within a batch only once, so repeats are kept far apart.
-    sentences = dict.fromkeys(s for turn in turns for s in sentences_of(turn.source, source))
+    sentences = dict.fromkeys(s for turn in turns for s in bare_sentences(turn.source, source))
     path = scratch / "bulk.txt"
     path.write_text("".join(f"{line}\n" for line in islice(cycle(sentences), lines)), "utf-8")
     flags = ["-i", str(path), "--from", source, "--to", target, "--threads", str(threads)]

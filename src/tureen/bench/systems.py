@@ -1,6 +1,6 @@
 """What the benchmark compares: Tureen's decoders, and CTranslate2 on the same weights."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -8,22 +8,21 @@ from typing import Any
 
 import ctranslate2
 
-from tureen.bench.conversion import convert
+from tureen.bench.conversion import convert, is_convertible
+from tureen.bench.turns import System, Translate
 from tureen.decoding.protocols import length_limit
 from tureen.errors import InputError
 from tureen.formats.model_folder import ModelFolder
 from tureen.formats.schema import suggestion
 from tureen.runtime.hub import HubModel
 from tureen.runtime.hub_conversion import converted
-from tureen.text.sentences import split_sentences
+from tureen.text.sentences import bare_sentences
 from tureen.text.subwords import Subwords
 from tureen.translation.translator import Translator
 
 BASELINE = "ct2-beam"
 BEAM = 5
 PEER_BATCH_TOKENS = 1024
-
-Translate = Callable[[Sequence[str], str, str], list[str]]  # texts, source, target
 
 
 @dataclass(frozen=True)
@@ -52,13 +51,6 @@ SYSTEMS: dict[str, Ours | Peer] = {
 }
 
 
-@dataclass(frozen=True)
-class System:
-    name: str
-    translate: Translate
-    directions: Sequence[tuple[str, str]]
-
-
 class Systems:
     """Loads systems on one model folder. The peers' converted models go into `scratch`."""
 
@@ -71,7 +63,7 @@ class Systems:
         def fits(name: str, system: Ours | Peer) -> bool:
             if isinstance(system, Ours):
                 return "drafter" in stacks or name in ("greedy", "beam")
-            if "context" in stacks:  # CTranslate2 has no such layers
+            if not is_convertible(self.folder.config.architecture):
                 return False
             return system.stack in stacks and (self.folder.has("lexicon") or not system.shortlist)
 
@@ -129,10 +121,6 @@ class Systems:
         return System(name, _by_sentence(translate), self.folder.config.ways)
 
 
-def sentences_of(text: str, language: str) -> list[str]:
-    return [sentence.strip() for sentence in split_sentences(text, language) if sentence.strip()]
-
-
 def _hub_system(name: str, threads: int) -> System:
     model = HubModel(converted(name), threads=threads)
 
@@ -147,7 +135,7 @@ def _by_sentence(translate: Translate) -> Translate:
     """A peer gets all sentences in one batch, and pays for no other text handling."""
 
     def whole(texts: Sequence[str], source: str, target: str) -> list[str]:
-        groups = [sentences_of(text, source) for text in texts]
+        groups = [bare_sentences(text, source) for text in texts]
         outputs: Iterable[str] = iter(translate([s for g in groups for s in g], source, target))
         return [" ".join(islice(outputs, len(group))) for group in groups]
 

@@ -1,11 +1,12 @@
 """A benchmark's report as Markdown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tureen.bench.benchmark import Report, SetReport
 from tureen.bench.processes import Run
 from tureen.bench.systems import BASELINE
 from tureen.bench.work import Limits
+from tureen.formats.markdown_table import markdown_table
 
 
 def markdown(report: Report) -> str:
@@ -16,7 +17,8 @@ def markdown(report: Report) -> str:
     jobs = {'Start and translate "Hello"': report.start_up}
     if report.bulk:
         jobs[f"{report.plan.bulk_lines:,} lines on {report.plan.threads} threads"] = report.bulk
-    paragraphs.append(_processes(jobs))
+    if report.start_up:
+        paragraphs.append(_processes(jobs))
     return "\n\n".join(paragraphs) + "\n"
 
 
@@ -37,7 +39,7 @@ def _systems(results: SetReport) -> str:
                 "" if speed is None else f"{speed:.1f}×",
             ]
         )
-    return _table(rows)
+    return markdown_table(rows)
 
 
 def _work(results: SetReport, limits: Limits) -> Iterator[str]:
@@ -64,11 +66,4 @@ def _processes(jobs: dict[str, dict[str, Run]]) -> str:
         ours, peer = runs.values()
         costs = (f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in (ours, peer))
         rows.append([job, *costs, f"{peer.seconds / ours.seconds:.2f}×"])
-    return _table(rows)
-
-
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [[first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])] for first, *rest in rows]
-    lines.insert(1, ["-" * widths[0], *(":".rjust(width, "-") for width in widths[1:])])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown_table(rows)

@@ -2,17 +2,26 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from tqdm import tqdm
 
-from tureen.bench.systems import System
 from tureen.formats.pairs import Pair, by_direction
 from tureen.metrics.scores import bleu, chrf
 
 _BLOCK = 20  # turns that one system gets before the next has its go, so all meet the same noise
+_LONGEST = 3  # turns that are tried before the timing, as they have several sentences
+
+Translate = Callable[[Sequence[str], str, str], list[str]]  # texts, source, target
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    translate: Translate
+    directions: Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -46,8 +55,9 @@ def quality(outputs: Sequence[str], turns: Sequence[Pair]) -> Quality:
 
 
 def latencies(systems: Sequence[System], turns: Sequence[Pair]) -> dict[str, Latency]:
-    for system in systems:  # loads the graphs for one sentence and for several
-        _times(system, [t._replace(source=f"{t.source}\n{t.source}") for t in turns[:2]])
+    for system in systems:  # loads every graph that these turns need, also those for a retry
+        translate_all(system, turns)
+        _times(system, sorted(turns, key=lambda turn: len(turn.source))[-_LONGEST:])
         _times(system, turns[:5])
     times: dict[str, list[float]] = defaultdict(list)
     for start in tqdm(range(0, len(turns), _BLOCK), "latency", disable=None, leave=False):

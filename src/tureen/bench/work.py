@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tureen.bench.systems import sentences_of
 from tureen.formats.architecture import FRAMES_PER_TOKEN, Architecture
 from tureen.formats.model_folder import ModelFolder
 from tureen.formats.pairs import Pair
 from tureen.runtime.onnx_graph import Graph
 from tureen.runtime.sessions import integer_arithmetic, start_session
+from tureen.text.sentences import bare_sentences
 from tureen.text.subwords import Subwords
 from tureen.translation.engine import Request
 from tureen.translation.own_engine import OwnEngine
@@ -46,7 +46,7 @@ def measure_work(folder: ModelFolder, turns: Sequence[Pair]) -> Work:
     encoder, drafter, upsample, memory, decoder = _weights(folder.config.architecture)
     rows = []
     for turn in turns:
-        texts = sentences_of(turn.source, turn.source_language)
+        texts = bare_sentences(turn.source, turn.source_language)
         source, target = turn.source_language, turn.target_language
         found = engine.decode([Request(text=text, source=source, target=target) for text in texts])
         lengths = [len(subwords.encode_source(text, target)) for text in texts]

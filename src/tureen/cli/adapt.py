@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--keep",
         type=float,
-        default=0.3,
+        default=0.15,
         metavar="SHARE",
-        help="the starting weights' share in the result; more forgets less (default: 0.3)",
+        help="the starting weights' share in the result; more forgets less (default: 0.15)",
     )
     add("--device", choices=DEVICES, help="default: cuda if there is a GPU")
 

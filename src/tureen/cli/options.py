@@ -32,6 +32,7 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
         default=[],
         help="a model to average with; may be repeated",
     )
+    group.add_argument("--scorer", metavar="FOLDER", help="another model to score the drafts")
     group.add_argument("--decoder", choices=DECODERS, help="default: the model's own")
     group.add_argument("--candidates", type=int, metavar="N", help="drafts to fuse, or beam width")
     group.add_argument(
@@ -83,6 +84,7 @@ def make_translator(arguments: argparse.Namespace, model: str | None = None) -> 
         device=arguments.device,
         backend=arguments.backend,
         ensemble=arguments.ensemble,
+        scorer=arguments.scorer,
         formality=arguments.formality,
         glossary=arguments.glossary,
         memory=arguments.memory,

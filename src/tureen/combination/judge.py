@@ -7,7 +7,7 @@ from tureen.combination.rerank import Scorer
 from tureen.decoding.fusion import Candidate
 from tureen.errors import LanguageError
 from tureen.text.normalization import plain_characters
-from tureen.text.sentences import split_sentences
+from tureen.text.sentences import bare_sentences, halve
 from tureen.translation.engine import Request
 from tureen.translation.own_engine import OwnEngine
 from tureen.translation.settings import Settings
@@ -70,11 +70,11 @@ class Judge:
     def _pieces(self, way: tuple[str, str], source: str, text: str) -> Iterator[_Piece]:
         """Sentence by sentence, as the model translates, if both sides have equally many."""
         sides = [" ".join(plain_characters(side).split()) for side in (source, text)]
-        sentences = [split_sentences(*pair) for pair in zip(sides, way, strict=True)]
+        sentences = [bare_sentences(*pair) for pair in zip(sides, way, strict=True)]
         if len(sentences[0]) != len(sentences[1]) or not all(sentences):
             sentences = [[side] for side in sides]
         for first, second in zip(*sentences, strict=True):
-            yield from self._fitting(first.strip(), second.strip())
+            yield from self._fitting(first, second)
 
     def _fitting(self, source: str, text: str) -> Iterator[_Piece]:
         """Halves of both sides, until they are short enough for the model."""
@@ -86,7 +86,5 @@ class Judge:
 
 
 def _halves(text: str) -> tuple[str, str]:
-    middle = len(text) // 2
-    if (space := text.find(" ", middle, middle + middle // 2)) > 0:
-        middle = space
-    return text[:middle], text[middle:].lstrip()
+    cut = halve(text) or len(text) // 2
+    return text[:cut].rstrip(), text[cut:].lstrip()

@@ -1,24 +1,22 @@
-"""The six decoders, and the driver that runs them for many sentences on any back end."""
+"""The six decoders, on any back end."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tureen.decoding.autoregressive import beam, greedy, mean_logprob
 from tureen.decoding.check import check
 from tureen.decoding.ctc import find_drafts, token_logprobs
+from tureen.decoding.driver import drive
 from tureen.decoding.fusion import Candidate, fuse_words
 from tureen.decoding.fusion_published import walk
 from tureen.decoding.lengths import fill_drafts
-from tureen.decoding.protocols import Backend, Logprobs, Pass, Source, length_limit
+from tureen.decoding.protocols import Backend, Logprobs, Source, length_limit
 from tureen.decoding.tree import ROOT, Search, Tree
 from tureen.formats.decoding import Decoding
-
-T = TypeVar("T")
 
 DRAFTING = ("single", "npd", "soups", "checked")
 
@@ -52,10 +50,10 @@ class Decoder:
     is_digit: Callable[[int], bool]
 
     def decode(self, sources: Sequence[Source]) -> list[Decoded]:
-        states = self.backend.encode(sources)
-        drafts = self._drafts(sources, states)
-        searches = [self._search(*sentence) for sentence in zip(sources, drafts, strict=True)]
-        return _drive(self.backend, states, searches)
+        def start(rows: slice, states: list[Any]) -> Iterable[Search[Decoded]]:
+            return map(self._search, sources[rows], self._drafts(sources[rows], states))
+
+        return drive(self.backend, sources, start)
 
     def score(
         self, sources: Sequence[Source], targets: Sequence[Sequence[int]]
@@ -65,8 +63,9 @@ class Decoder:
             replace(source, shortlist=np.union1d(source.shortlist, np.array(target, np.int64)))
             for source, target in zip(sources, targets, strict=True)
         ]
-        searches = [_scored(*sentence) for sentence in zip(sources, targets, strict=True)]
-        return _drive(self.backend, self.backend.encode(sources), searches)
+        return drive(
+            self.backend, sources, lambda rows, _: map(_scored, sources[rows], targets[rows])
+        )
 
     def _drafts(self, sources: Sequence[Source], states: list[Any]) -> list[_Drafts | None]:
         settings = self.settings
@@ -156,22 +155,3 @@ def _scored(source: Source, target: Sequence[int]) -> Search[Candidate[int]]:
 
 def _in_ids(candidate: Candidate[int], ids: Callable[[int], int]) -> Candidate[int]:
     return Candidate(list(map(ids, candidate.tokens)), candidate.logprobs, candidate.eos_logprob)
-
-
-def _drive(backend: Backend, states: list[Any], searches: list[Search[T]]) -> list[T]:
-    """Run all searches in step, so that their passes go through the network together."""
-    results: dict[int, T] = {}
-    answers: dict[int, Any] = dict.fromkeys(range(len(searches)))
-    while answers:
-        wanted: dict[str, dict[int, Pass]] = defaultdict(dict)
-        for index, answer in answers.items():
-            try:
-                stack, request = searches[index].send(answer)
-                wanted[stack][index] = request
-            except StopIteration as stop:
-                results[index] = stop.value
-        answers = {}
-        for stack, passes in wanted.items():
-            logprobs = backend.score(stack, [states[n] for n in passes], list(passes.values()))
-            answers.update(zip(passes, logprobs, strict=True))
-    return [results[index] for index in range(len(searches))]

@@ -17,15 +17,18 @@ def fill_drafts(
     """Up to `count` distinct drafts in shortlist columns, that of the predicted length first."""
     predicted = min(max(drafter.length(state) - 1, 1), length_limit(len(source.tokens)) - 1)
     by_layer = settings.drafts_from == "layers"
-    around = range(predicted - count // 2, predicted - count // 2 + count)
-    lengths = [predicted] if by_layer else [predicted, *(n for n in around if 0 < n != predicted)]
+    dropout = settings.dropout if settings.drafts_from == "dropout" and count > 1 else 0
+    lengths = [predicted] * (count if dropout else 1)
+    if settings.drafts_from == "lengths":
+        around = range(predicted - count // 2, predicted - count // 2 + count)
+        lengths += (n for n in around if 0 < n != predicted)
     # Each sentence has a column and a score for each token, of which the hidden ones will change.
     drafts = [(np.zeros(n, np.int64), np.zeros(n, np.float32)) for n in lengths]
     hidden = [np.arange(n) for n in lengths]
     earlier_layers: list[tuple[Ids, Logprobs]] = []
     for done in range(1, settings.passes + 1):
         shown = [_shown(source, d[0], places) for d, places in zip(drafts, hidden, strict=True)]
-        filled = drafter.fill(state, shown)
+        filled = drafter.fill(state, shown, dropout)
         if by_layer:
             earlier_layers = [_mended(drafts[0], hidden[0], each) for each in filled[0][-2::-1]]
         drafts = [

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 Ids = NDArray[np.int64]
 Logprobs = NDArray[np.float32]
 
+IN_STEP = 12  # the most sentences that the decoders give a back end in one call
+
 
 @dataclass(frozen=True)
 class Source:
@@ -40,8 +42,13 @@ class Drafter(Protocol):
     def length(self, state: Any) -> int:
         """The tokens, with the end marker, that a length-based drafter expects."""
 
-    def fill(self, state: Any, sentences: Sequence[Ids]) -> list[list[Logprobs]]:
-        """For tokens with UNKNOWN in the gaps, each predicting layer's log-probabilities [T, N]."""
+    def fill(
+        self, state: Any, sentences: Sequence[Ids], dropout: float = 0
+    ) -> list[list[Logprobs]]:
+        """For tokens with UNKNOWN in the gaps, each predicting layer's log-probabilities [T, N].
+
+        With `dropout`, each sentence loses other activations.
+        """
 
 
 class Scorer(Protocol):

@@ -38,7 +38,7 @@ class ModelConfig:
     directions: tuple[str, ...] = ()  # such as "en-ro"; if none is named, it translates every way
     architecture: Architecture
     max_subwords: int = 128
-    context_turns: int = 3  # that it reads, if it has a context stack
+    context_turns: int = 3  # that it reads, if it reads any
     right_to_left: bool = False  # the decoder writes a sentence's last piece first
     decoding: Decoding = field(default_factory=Decoding)
     checksums: dict[str, int] = field(default_factory=dict)  # the CRC-32 of each file

@@ -14,11 +14,13 @@ from tureen.formats.pieces import join_pieces
 
 _MOSES = re.compile(r"\s*(\d{1,12})\s*\|\|\|")
 _FAIRSEQ = re.compile(r"([HDP])-(\d{1,12})\t")
-_JSON = re.compile(r'\s*\{.*"candidates"\s*:')
-_OURS = re.compile(r'\s*\{"text": .*"confidence": ')
+_OBJECT = r'\s*(?:\[\s*)?\{(?=\s*")'  # also in an array, so that it is refused and not misread
+_JSON = re.compile(_OBJECT + r'.*"candidates"\s*:', re.DOTALL)
+_OURS = re.compile(_OBJECT + r'(?=.*"text"\s*:).*"confidence"\s*:', re.DOTALL)
 _UNWRITABLE = re.compile("[\n\r\ud800-\udfff]")
 _PHRASE_SPAN = re.compile(r"\|\d+-\d+\|")
 _OPENING_LINES = 1000  # that decide the format
+_NOT_JSON_LINES = "expected JSON Lines, with one whole object on each line"
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ def _parser(lines: list[str]) -> Callable[[str, Lists], None] | None:
         found = [bool(pattern.match(line)) for line in opening]
         if found and (found[0] or 2 * sum(found) >= len(found)):
             return parse
+    if any(pattern.match("\n".join(opening)) for pattern in (_OURS, _JSON)):
+        return _refuse_document
     kinds = {match[1] for line in lines if (match := _FAIRSEQ.match(line))}
     if "H" not in kinds:
         return None
@@ -136,12 +140,18 @@ def _split(text: str) -> list[str]:
     return [token for token in text.split(" ") if token]  # a no-break space is part of a token
 
 
+def _refuse_document(line: str, lists: Lists) -> None:
+    raise ValueError(_NOT_JSON_LINES)
+
+
 def _record(line: str) -> dict[str, object]:
     try:
         record = json.loads(line)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"not valid JSON: {getattr(error, 'msg', 'nested too deeply')}") from None
-    return record if isinstance(record, dict) else {}
+    if not isinstance(record, dict):
+        raise ValueError(_NOT_JSON_LINES)
+    return record
 
 
 def _add_translation(line: str, lists: Lists) -> None:

@@ -41,12 +41,18 @@ class TorchBackend:
         return int(self._network.lengths(state.encoded))
 
     @torch.inference_mode()
-    def fill(self, state: _Sentence, sentences: Sequence[Ids]) -> list[list[Logprobs]]:
-        words = self._network.output_layer("drafter", state.shortlist)
-        filled = (
-            self._network.fill(state.encoded, self._tensor(s)[None], words) for s in sentences
-        )
-        return [[self._logprobs("drafter", each, state) for each in layers] for layers in filled]
+    def fill(
+        self, state: _Sentence, sentences: Sequence[Ids], dropout: float = 0
+    ) -> list[list[Logprobs]]:
+        network, results = self._network, []
+        words = network.output_layer("drafter", state.shortlist)
+        for seed, tokens in enumerate(sentences):
+            masks = None
+            if dropout:
+                masks = self._tensor(network.architecture.dropout_masks(seed, len(tokens), dropout))
+            layers = network.fill(state.encoded, self._tensor(tokens)[None], words, masks=masks)
+            results.append([self._logprobs("drafter", each, state) for each in layers])
+        return results
 
     @torch.inference_mode()
     def score(
@@ -59,8 +65,9 @@ class TorchBackend:
         if name not in state.stacks:
             state.stacks[name] = stack.read(state.encoded, state.encoded.context), []
         inputs = self._network.embedding(self._tensor(new.tokens)[None])
-        bias = stack.position_bias(self._tensor(new.distances))
-        return self._logprobs(name, stack(inputs, bias, *state.stacks[name]), state)
+        distances = self._tensor(new.distances)
+        bias, places = stack.position_bias(distances), distances.amax(1)
+        return self._logprobs(name, stack(inputs, bias, *state.stacks[name], places), state)
 
     def _logprobs(self, name: str, states: Tensor, state: _Sentence) -> Logprobs:
         logits = F.linear(states[0], self._network.output_layer(name, state.shortlist))

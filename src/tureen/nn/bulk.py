@@ -86,7 +86,7 @@ def _step_by_step(
     count, length = encoded.present.shape
     output_layer = network.output_layer(name).to(encoded.states.dtype)
     limit = length_limit(length)
-    bias = stack.sequence_bias(limit)
+    bias, places = stack.sequence_bias(limit), torch.arange(limit, device=device)
     outputs = torch.full((count, limit), START, device=device)
     rows = torch.arange(count, device=device)  # the sentences still in the batch
     tokens = torch.full_like(rows, START)
@@ -94,7 +94,7 @@ def _step_by_step(
     cache: list[KeysValues] = []
     for step in range(limit):
         step_bias = bias[:, :, step : step + 1, : step + 1].contiguous()
-        states = stack(network.embedding(tokens[:, None]), step_bias, memories, cache)
+        states = stack(network.embedding(tokens[:, None]), step_bias, memories, cache, places[step])
         logits = F.linear(states[:, 0], output_layer)
         logits[:, START] = logits[:, UNKNOWN] = -torch.inf
         tokens = _sampled(logits, draws) if draws else logits.argmax(-1)

@@ -62,7 +62,12 @@ class Filler(Stack):
         return self.length(mean)[:, 0]
 
     def fill(
-        self, shown: Tensor, present: Tensor, encoded: Encoded, guess: Callable[[Tensor], Tensor]
+        self,
+        shown: Tensor,
+        present: Tensor,
+        encoded: Encoded,
+        guess: Callable[[Tensor], Tensor],
+        masks: Tensor | None = None,
     ) -> list[Tensor]:
         """The states [B, T, D] of each layer that predicts, from the embedded tokens `shown`.
 
@@ -77,9 +82,9 @@ class Filler(Stack):
             copied = self.copy(encoded.states)
             states = states + copied.take_along_dim(evenly.minimum(last)[..., None], dim=1)
         bias, memories = in_precision(self.padded_bias(present)), self.read(encoded, None)
-        outputs = []
+        outputs, factors = [], None if masks is None else iter(masks)
         for index in range(len(self.layers)):
-            states = self._layer(index, states, bias, memories)
+            states = self._layer(index, states, bias, memories, masks=factors)
             if index < len(self.feedback):
                 outputs.append(normed := self.norm(states))
                 both = torch.cat([unit_sized(states), unit_sized(guess(normed))], dim=-1)

@@ -13,7 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tureen.formats.architecture import LENGTH_CLASSES, Architecture
 from tureen.nn.drafters import CtcDrafter, Filler
-from tureen.nn.layers import Encoded, Stack
+from tureen.nn.layers import Encoded, Stack, padding_bias
 from tureen.text.subwords import END, START
 
 
@@ -41,12 +41,23 @@ class Network(nn.Module):
         return getattr(self, name)
 
     def encode(self, source: Tensor, context: Tensor | None = None) -> Encoded:
-        """Only a network with a context stack reads `context`; None stands for no earlier turn."""
-        earlier = None
-        if self.architecture.context:
-            context = torch.full_like(source[:, :1], END) if context is None else context
-            earlier = self._encode(self.context, context, None)
-        return self._encode(self.encoder, source, earlier)
+        """Only some networks read `context`; None stands for no earlier turn."""
+        if not self.architecture.reads_turns:
+            return self._encode(self.encoder, source, None)
+        context = torch.full_like(source[:, :1], END) if context is None else context
+        if self.architecture.joined_context:
+            return self._encode_joined(source, context)
+        return self._encode(self.encoder, source, self._encode(self.context, context, None))
+
+    def _encode_joined(self, source: Tensor, context: Tensor) -> Encoded:
+        """After Li et al. (2019): the sentence has the first places, and only it is passed on."""
+        encoder, length = self.encoder, source.shape[1]
+        assert encoder.entry
+        earlier = self.embedding(context) + encoder.entry.earlier
+        embedded = torch.cat([self.embedding(source), earlier], dim=1)
+        present = torch.cat([source, context], dim=1) != START
+        states = encoder(embedded, padding_bias(present), places=present.cumsum(1) - 1)
+        return Encoded(states[:, :length], present[:, :length])
 
     def _encode(self, stack: Stack, tokens: Tensor, context: Encoded | None) -> Encoded:
         present = tokens != START
@@ -73,11 +84,17 @@ class Network(nn.Module):
         return (encoded.present.sum(1) + difference).clamp(min=2)
 
     def fill(
-        self, encoded: Encoded, shown: Tensor, words: Tensor, told: Tensor | None = None
+        self,
+        encoded: Encoded,
+        shown: Tensor,
+        words: Tensor,
+        told: Tensor | None = None,
+        masks: Tensor | None = None,
     ) -> list[Tensor]:
         """A length-based drafter's states [B, T, D] by layer, for tokens with UNKNOWN in the gaps.
 
         Its layers guess among `words` [N, D], except where `told` [B, T] has a row of those.
+        `masks` are the architecture's `dropout_masks`.
         """
         assert isinstance(self.drafter, Filler)
 
@@ -85,7 +102,7 @@ class Network(nn.Module):
             best = F.linear(states.detach(), words.detach()).argmax(-1)
             return F.embedding(best if told is None else told.where(told != START, best), words)
 
-        return self.drafter.fill(self.embedding(shown), shown != START, encoded, guess)
+        return self.drafter.fill(self.embedding(shown), shown != START, encoded, guess, masks)
 
     def output_layer(self, name: str, classes: Tensor | None = None) -> Tensor:
         """The matrix [N, D] that scores some tokens, or all. `classes` begins with START."""

@@ -22,6 +22,7 @@ from tureen.recipes.workspace import Stage, Summary, Workspace, in_words
 from tureen.training import team
 
 _RECORD = "stage.json"
+_LATER_KEYS = ("style", "joined_context", "dropout")  # of tables within a stage
 
 
 def build(
@@ -115,7 +116,13 @@ def _fingerprint(stage: Stage, workspace: Workspace) -> str:
     for path in map(workspace.input_file, stage.input_files()):
         with path.open("rb") as file:
             inputs.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return hashlib.sha256(json.dumps(inputs, default=dataclasses.asdict).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(inputs, default=_table).encode()).hexdigest()
+
+
+def _table(settings: Any) -> dict[str, Any]:
+    """Its first keys count in a fingerprint even at their defaults; later ones must not."""
+    values = {field: getattr(settings, field.name) for field in dataclasses.fields(settings)}
+    return {f.name: v for f, v in values.items() if f.name not in _LATER_KEYS or v != f.default}
 
 
 def _record(workspace: Workspace, stage: str) -> dict[str, Any]:

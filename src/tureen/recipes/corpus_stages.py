@@ -9,7 +9,7 @@ from pathlib import Path
 from tureen.corpus.filtering import CorpusFilter, FilterSettings
 from tureen.corpus.held_out import HeldOut
 from tureen.corpus.parallel import batched
-from tureen.corpus.preparation import capitalized, detokenized, is_sound, sentences_of
+from tureen.corpus.preparation import capitalized, detokenized, is_sound, sentences_of, spelled_out
 from tureen.corpus.selection import SelectSettings, select_pairs
 from tureen.corpus.toy import PARTS, toy_pairs, toy_questions
 from tureen.errors import InputError
@@ -59,6 +59,7 @@ class Read(Stage):
     use: str = "train"  # "whole" keeps repeats and held-out sentences; "dev" changes nothing
     detokenize: bool = False
     capitalize: bool = False
+    spell_out: bool = False
     context: int = 0  # for chats: how many earlier turns each pair keeps
 
     def __post_init__(self) -> None:
@@ -105,6 +106,9 @@ class Read(Stage):
         if self.capitalize:
             source = capitalized(source, pair.source_language)
             target = capitalized(target, pair.target_language)
+        if self.spell_out:
+            source = spelled_out(source, pair.source_language)
+            target = spelled_out(target, pair.target_language)
         return pair._replace(source=source, target=target)
 
 

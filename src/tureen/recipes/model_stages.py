@@ -19,10 +19,10 @@ from tureen.training.averaging import blend
 from tureen.training.batches import Share
 from tureen.training.export import export
 from tureen.training.fresh import fresh_model
-from tureen.training.growth import grown, turned_around
+from tureen.training.growth import Depths, cut_down, grown, turned_around
 from tureen.training.lexicon import COMMON_PIECES
 from tureen.training.loop import train
-from tureen.training.pretrained import from_t5
+from tureen.training.pretrained import Completion, from_pretrained
 from tureen.training.schedule import Schedule
 
 
@@ -43,20 +43,22 @@ class _Start(Stage):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pretrained(_Start):
-    checkpoint: str  # a T5 hub id or Hugging Face folder, a model folder, or "bundled"
+class Pretrained(_Start, Completion):
+    checkpoint: str  # a hub id or Hugging Face folder, a model folder, or "bundled"
     corpora: tuple[str, ...] = ()
 
     def run(self, workspace: Workspace) -> Summary:
         local = BUNDLED if self.checkpoint == "bundled" else workspace.input_file(self.checkpoint)
         if is_model_folder(local):
+            self.require_unused()
             model = Model.load(local)
             if not {*workspace.languages} <= {*model.config.languages}:
                 raise InputError(f"{local}: covers only {' and '.join(model.config.languages)}")
             return self.save(model, workspace)
         name = str(local) if local.is_dir() else self.checkpoint
         texts = self.texts(workspace) if self.corpora else None
-        return self.save(from_t5(name, workspace.languages, texts), workspace)
+        torch.manual_seed(1)
+        return self.save(from_pretrained(name, workspace.languages, texts, self), workspace)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,8 +81,10 @@ class Train(Stage, Schedule):
     mix: dict[str, float]  # by corpus, as NAME, NAME:en-de or NAME:forward (each pair as it is)
     dev: tuple[str, ...] = ()
     add_drafter: DrafterShape | None = None
+    reuse_drafter: bool = False  # the new one starts from the layers of the one that it replaces
     add_rescorer: int | None = None  # its layers
     add_context: int | None = None  # the layers that encode earlier turns
+    keep_layers: Depths | None = None  # for a smaller model, such as a separate scorer
     right_to_left: bool = False
 
     def __post_init__(self) -> None:
@@ -89,6 +93,8 @@ class Train(Stage, Schedule):
             raise InputError("mix must give each of its corpora a weight above 0")
         if self.average and not self.dev:
             raise InputError("average needs dev, to tell the best states")
+        if self.reuse_drafter and not self.add_drafter:
+            raise InputError("reuse_drafter needs add_drafter")
 
     def needs(self) -> dict[str, Product]:
         names = (*(entry.partition(":")[0] for entry in self.mix), *self.dev)
@@ -97,13 +103,15 @@ class Train(Stage, Schedule):
 
     def run(self, workspace: Workspace) -> Summary:
         model = Model.load(workspace.model_path(self.start), workspace.device)
+        if self.keep_layers:
+            model = cut_down(model, self.keep_layers)
         if self.right_to_left:
             model = turned_around(model)
         if self.add_drafter and model.config.right_to_left:
             raise InputError("a right-to-left model cannot have a drafter")
         if any(added := (self.add_drafter, self.add_rescorer, self.add_context)):
             torch.manual_seed(self.seed)
-            model.network = grown(model.network, *added)
+            model.network = grown(model.network, *added, reuse_drafter=self.reuse_drafter)
         shares = [self._share(workspace, entry, weight) for entry, weight in self.mix.items()]
         dev = {name: workspace.pairs(name) for name in self.dev}
         progress = train(model, shares, self, dev, workspace.stage_folder(self.name))

@@ -8,6 +8,7 @@ from pathlib import Path
 from tureen.errors import InputError
 from tureen.formats import schema
 from tureen.formats.files import read_text
+from tureen.recipes.comparison import Compare
 from tureen.recipes.corpus_stages import Filter, HoldOut, Read, Select, Toy
 from tureen.recipes.evaluation import Evaluate
 from tureen.recipes.model_stages import Blend, Export, Fresh, Pretrained, Train
@@ -28,7 +29,10 @@ KINDS: dict[str, type[Stage]] = {
     "blend": Blend,
     "export": Export,
     "evaluate": Evaluate,
+    "compare": Compare,
 }
+
+_Table = dict[str, object]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,11 +65,13 @@ def read_recipe(path: Path) -> Recipe:
         raise InputError(f"{path}: has no stages; each is a table such as [stage.chats]")
     heading = schema.parse(_Heading, settings, str(path))
     stages: dict[str, Stage] = {HELD_OUT: HoldOut(name=HELD_OUT, files=heading.held_out)}
+    complete: dict[str, _Table] = {}
     for name, table in tables.items():
         place = f"{path}: stage.{name}"
         if name in stages or not re.fullmatch(r"[\w-]+", name):
             raise InputError(f"{place}: a name has letters, digits, - or _, and is not {HELD_OUT}")
-        stage = _stage(name, table, place)
+        complete[name] = _completed(table, complete, place)
+        stage = _stage(name, complete[name], place)
         _check_needs(stage, stages, place)
         if (language := getattr(stage, "language", None)) not in (None, *heading.languages):
             raise InputError(f"{place}: {language!r} is not one of the recipe's languages")
@@ -73,9 +79,20 @@ def read_recipe(path: Path) -> Recipe:
     return Recipe(path, heading.languages, stages)
 
 
-def _stage(name: str, table: object, place: str) -> Stage:
+def _completed(table: object, earlier: dict[str, _Table], place: str) -> _Table:
+    """With the keys that it leaves to the stage it is `based_on`."""
+    if isinstance(table, dict) and "based_on" in table:
+        if (base := str(table.pop("based_on"))) not in earlier:
+            hint = schema.suggestion(base, list(earlier))
+            raise InputError(f"{place}: based_on: there is no earlier stage {base!r}{hint}")
+        return earlier[base] | table
     if not isinstance(table, dict) or "kind" not in table:
         raise InputError(f"{place}: 'kind' is missing")
+    return table
+
+
+def _stage(name: str, table: _Table, place: str) -> Stage:
+    table = dict(table)
     kind = str(table.pop("kind"))
     if kind not in KINDS:
         raise InputError(f"{place}: unknown kind {kind!r}{schema.suggestion(kind, list(KINDS))}")

@@ -11,6 +11,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from tureen.formats.files import open_output
+from tureen.recipes import comparison_report
 from tureen.recipes.evaluation import Scores
 from tureen.recipes.workspace import Summary, in_words
 from tureen.training.checkpoints import Point
@@ -43,12 +44,18 @@ def _page(title: str, stages: Mapping[str, Summary]) -> Iterator[str]:
         yield "<h2>Scores</h2>"
         rows = ([s["corpus"], s["direction"], s["bleu"], s["chrf"]] for s in scores)
         yield _table(["Corpus", "Direction", "BLEU", "chrF"], rows)
+    for name, summary in stages.items():
+        if compared := summary.get("comparison"):
+            heading, *cells = comparison_report.cells(compared)
+            yield f"<h2>Comparison: {escape(name)}</h2>{_table(heading, cells)}"
+            if plot := summary["plot"]:
+                yield _image(comparison_report.figure(compared, plot), f"BLEU against {plot}")
     yield "<h2>Stages</h2>"
     yield _table(["Stage", "Result"], ([name, in_words(s)] for name, s in stages.items()))
     for name, summary in stages.items():
         if curve := summary.get("curve"):
             yield f"<h2>Training: {escape(name)}</h2>"
-            yield f'<img alt="Loss and dev BLEU against tokens seen" src="{_chart(curve)}">'
+            yield _image(_chart(curve), "Loss and dev BLEU against tokens seen")
     for each in scores:
         yield f"<h2>Examples: {escape(each['corpus'])}, {escape(each['direction'])}</h2>"
         yield _table(["Source", "Translation", "Reference"], each["examples"])
@@ -61,8 +68,7 @@ def _table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(["<table>", row(heading, "th"), *(row(r, "td") for r in rows), "</table>"])
 
 
-def _chart(curve: Sequence[Point]) -> str:
-    """An image as a data URL."""
+def _chart(curve: Sequence[Point]) -> Figure:
     losses, scores = defaultdict(list), defaultdict(list)
     for point in curve:
         losses[point["stack"]].append((point["tokens"], point["loss"]))
@@ -75,6 +81,11 @@ def _chart(curve: Sequence[Point]) -> str:
         for label, points in lines.items():
             panel.plot(*zip(*points, strict=True), marker=".", label=label)
         panel.legend(fontsize="small")
+    return figure
+
+
+def _image(figure: Figure, description: str) -> str:
     image = io.BytesIO()
     figure.savefig(image, format="svg")
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+    data = base64.b64encode(image.getvalue()).decode()
+    return f'<img alt="{description}" src="data:image/svg+xml;base64,{data}">'

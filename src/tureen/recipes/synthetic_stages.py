@@ -17,7 +17,7 @@ from tureen.nn.model import Model
 from tureen.recipes.workspace import HELD_OUT, Product, Stage, Summary, Workspace
 from tureen.training.synthesis import Synthesizer
 
-_SHARD_SENTENCES = {"cpu": 5_000, "cuda": 30_000}  # a few minutes' work, at the most
+_SHARD_SENTENCES = {"cpu": 1_000, "cuda": 30_000}  # small enough to keep all workers busy
 _PROCESSES_ON_GPU = 3  # with fewer, it waits for their text handling; more take too much memory
 
 
@@ -29,6 +29,7 @@ class _FromModel(Stage):
     model: str
     corpora: tuple[str, ...]
     language: str
+    sources_only: bool = False  # leave out the pairs' translations, as for one speaker's turns
     seed: int = 1
 
     def needs(self) -> dict[str, Product]:
@@ -39,7 +40,8 @@ class _FromModel(Stage):
         found = dict.fromkeys(
             pair.source if pair.source_language == self.language else pair.target
             for pair in workspace.stream(*self.corpora)
-            if self.language in (pair.source_language, pair.target_language)
+            if self.language == pair.source_language
+            or (self.language == pair.target_language and not self.sources_only)
         )
         if not found:
             raise InputError(f"{', '.join(self.corpora)}: no text in {self.language!r}")
@@ -73,6 +75,7 @@ class Translate(_FromModel):
     whole: bool = False  # keep held-out sentences, for a corpus that was read whole
     samples: int = 0  # how many translations to draw at random, in place of the likeliest one
     limit: int | None = None  # the most sentences to take, chosen at random
+    prompt: str = ""  # for a T5 that has not learnt the tags: "translate English to German:"
 
     def __post_init__(self) -> None:
         require_share(self, "informal")
@@ -88,6 +91,7 @@ class Translate(_FromModel):
             target=target,
             informal=self.informal,
             sample=self.samples > 0,
+            prompt=self.prompt,
         )
         sentences = self.sentences(workspace)
         Random(self.seed).shuffle(sentences)

@@ -26,6 +26,13 @@ from tureen.runtime.slots import Floats, StackRunner
 from tureen.text.subwords import END, START
 
 _CACHED_BIAS_LENGTH = 64
+_OUTSIDE = {
+    "places": "places",
+    "entry.places": "places",
+    "entry.earlier": "earlier",
+    "length.weight": "length",
+    "copy.weight": "copy",
+}
 
 
 @dataclass
@@ -54,32 +61,43 @@ class OnnxBackend:
             (1, architecture.heads, 0, architecture.width // architecture.heads), np.float32
         )
         self._start = self._blank = self._words(np.array([START]))[0]
-        self._filler: dict[str, Floats] = {}  # a length-based drafter's weights outside its graph
+        self._outside: dict[tuple[str, str], Floats] = {}  # by stack, weights that no graph holds
         self._runners: dict[str, StackRunner] = {}
         self._bias_tables: dict[str, Floats] = {}  # [H, distance + MAX_DISTANCE]
         self._biases: dict[tuple[str, int], Floats] = {}
         self._lock = threading.Lock()
 
     def encode(self, sources: Sequence[Source]) -> list[_Sentence]:
+        encoder = self._runner("encoder")
         contexts: Sequence[Floats | None] = [None] * len(sources)
         memories: list[list[Floats]] = [[]] * len(sources)
         if self._architecture.context:
-            turns = self._encode("context", [s.context or [END] for s in sources], memories)
-            memories = self._runner("encoder").run("memory", [[each] for each in turns])
+            earlier = [self._embed(source.context or [END]) for source in sources]
+            turns = self._encode("context", earlier, memories)
+            memories = encoder.run("memory", [[each] for each in turns])
             contexts = turns
-        encoded = self._encode("encoder", [source.tokens for source in sources], memories)
+        encoded = self._encode("encoder", list(map(self._source_input, sources)), memories)
         return [
-            _Sentence(states, self._words(source.shortlist), context)
+            _Sentence(states[:, : len(source.tokens)], self._words(source.shortlist), context)
             for states, source, context in zip(encoded, sources, contexts, strict=True)
         ]
 
+    def _source_input(self, source: Source) -> Floats:
+        embedded = self._embed(source.tokens)
+        if self._architecture.joined_context:
+            earlier = self._embed(source.context or [END]) + self._outside["encoder", "earlier"]
+            embedded = np.concatenate([embedded, earlier], axis=1)
+        if ("encoder", "places") in self._outside:
+            embedded += self._places("encoder", np.arange(embedded.shape[1]))
+        return embedded
+
     def _encode(
-        self, stack: str, sentences: list[Sequence[int]], memories: list[list[Floats]]
+        self, stack: str, sentences: list[Floats], memories: list[list[Floats]]
     ) -> list[Floats]:
         runner = self._runner(stack)
         inputs = [
-            [self._embed(tokens), self._sequence_bias(stack, len(tokens)), *memory]
-            for tokens, memory in zip(sentences, memories, strict=True)
+            [embedded, self._sequence_bias(stack, embedded.shape[1]), *memory]
+            for embedded, memory in zip(sentences, memories, strict=True)
         ]
         return [encoded for (encoded,) in runner.run("encoder", inputs)]
 
@@ -97,10 +115,12 @@ class OnnxBackend:
 
     def length(self, state: _Sentence) -> int:
         self._runner("drafter")
-        logits = self._filler["length"] @ state.encoded[0].mean(axis=0)
+        logits = self._outside["drafter", "length"] @ state.encoded[0].mean(axis=0)
         return max(state.encoded.shape[1] + int(logits.argmax()) - LENGTH_CLASSES // 2, 2)
 
-    def fill(self, state: _Sentence, sentences: Sequence[Ids]) -> list[list[Logprobs]]:
+    def fill(
+        self, state: _Sentence, sentences: Sequence[Ids], dropout: float = 0
+    ) -> list[list[Logprobs]]:
         runner = self._runner("drafter")
         self._remember("drafter", [state])
         inputs = [
@@ -112,15 +132,17 @@ class OnnxBackend:
             ]
             for tokens in sentences
         ]
-        return runner.run("filler", inputs)
+        for seed, tokens in enumerate(sentences if dropout else ()):
+            inputs[seed].append(self._architecture.dropout_masks(seed, len(tokens), dropout))
+        return runner.run("masked_filler" if dropout else "filler", inputs)
 
     def _filler_input(self, state: _Sentence, tokens: Ids) -> Floats:
         embedded, places = self._embed(tokens), np.arange(len(tokens))
         inputs = embedded / np.sqrt(np.square(embedded).mean(-1, keepdims=True) + NORM_EPSILON)
-        inputs += self._filler["places"].take(places, axis=0, mode="clip")
-        if "copy" in self._filler:
+        inputs += self._places("drafter", places)
+        if ("drafter", "copy") in self._outside:
             evenly = places * (state.encoded.shape[1] - 1) // (len(tokens) - 1)
-            inputs += state.encoded[:, evenly] @ self._filler["copy"].T
+            inputs += state.encoded[:, evenly] @ self._outside["drafter", "copy"].T
         return inputs
 
     def _remember(self, stack: str, states: Sequence[_Sentence]) -> None:
@@ -154,6 +176,9 @@ class OnnxBackend:
             ]
             for state, new in zip(states, passes, strict=True)
         ]
+        if (stack, "places") in self._outside:
+            for (embedded, *_), new in zip(inputs, passes, strict=True):
+                embedded += self._places(stack, new.distances.max(axis=1))
         results = []
         for state, (*past, logprobs) in zip(states, runner.run("scorer", inputs), strict=True):
             state.past[stack] = past
@@ -162,6 +187,9 @@ class OnnxBackend:
 
     def _embed(self, tokens: Sequence[int] | Ids) -> Floats:
         return (self._embedding.take(tokens, 0) * self._scales.take(tokens)[:, None])[None]
+
+    def _places(self, stack: str, places: Ids) -> Floats:
+        return self._outside[stack, "places"].take(places, axis=0, mode="clip")
 
     def _words(self, shortlist: Ids) -> Floats:
         words = self._embedding.take(shortlist, 0).astype(np.float32, copy=False)
@@ -189,12 +217,9 @@ class OnnxBackend:
         if is_causal(stack):
             table[:, :MAX_DISTANCE] = HIDDEN
         self._bias_tables[stack] = table
-        if stack == "drafter" and self._architecture.fills:
-            self._filler["places"] = arrays["places"]
-            for name in ("length", "copy"):
-                if f"{name}.weight" in arrays:
-                    self._filler[name] = dequantized(arrays, f"{name}.weight")
-        elif stack == "drafter":
+        for name in arrays.keys() & _OUTSIDE.keys():
+            self._outside[stack, _OUTSIDE[name]] = dequantized(arrays, name)
+        if "blank" in arrays:
             self._blank = arrays["blank"] * self._output_scale
         self._runners[stack] = StackRunner(
             self._architecture, stack, arrays, self._arithmetic, self._device

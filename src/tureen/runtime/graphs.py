@@ -8,7 +8,7 @@ R: the rows of all slots, T: one slot's rows, S: its source tokens, P: its earli
 N: its shortlist, D: model width, H: heads
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Literal
@@ -16,6 +16,7 @@ from typing import Literal
 import numpy as np
 
 from tureen.formats.architecture import (
+    BLOCKS,
     CONTEXT_GATE_BIAS,
     FRAMES_PER_TOKEN,
     HIDDEN,
@@ -26,7 +27,7 @@ from tureen.formats.model_folder import Arrays, dequantized
 from tureen.runtime.onnx_graph import Graph
 
 Arithmetic = Literal["float32", "int8", "uint8"]  # of the weights in a matrix product
-Kind = Literal["encoder", "drafter", "filler", "memory", "scorer"]
+Kind = Literal["encoder", "drafter", "filler", "masked_filler", "memory", "scorer"]
 
 Ports = list[list[str]]  # by port, then by slot
 
@@ -60,6 +61,8 @@ class StackGraph:
         self._slots = slots
         self._heads, self._width = architecture.heads, architecture.width
         self._layers = [f"layers.{n}" for n in range(architecture.stacks[stack].layers)]
+        self._style = architecture.stacks[stack].style
+        self._masks: Iterator[str] | None = None
         self._reads, self._window = architecture.reads(stack), architecture.window(stack)
         self._memory_ports = 2 * len(self._layers) * len(self._reads)
         self._lengths = ""  # how many of the rows each slot has
@@ -84,7 +87,17 @@ class StackGraph:
 
     def filler(self) -> Graph:
         """Inputs [1, T, D], bias, words, the memory -> log-probabilities by layer."""
-        inputs, biases, words, *memory = self._inputs(3 + self._memory_ports)
+        return self._filled(*self._inputs(3 + self._memory_ports))
+
+    def masked_filler(self) -> Graph:
+        """The same, with the architecture's `dropout_masks` as one more input."""
+        *ports, masks = self._inputs(4 + self._memory_ports)
+        joined, count = self._graph.op("Concat", *masks, axis=1), BLOCKS * len(self._layers)
+        self._masks = iter(self._graph.ops("Split", count, joined, num_outputs=count))
+        return self._filled(*ports)
+
+    def _filled(self, *ports: list[str]) -> Graph:
+        inputs, biases, words, *memory = ports
         graph, states = self._graph, self._join(inputs)
         for index in range(len(self._layers)):
             states = self._layer(index, states, biases, memory, [])
@@ -122,6 +135,8 @@ class StackGraph:
     def _stack(
         self, states: str, biases: list[str], memory: Ports, past: Ports | None = None
     ) -> str:
+        if self._style == "bart":
+            states = self._layer_norm(states, "entry.norm")
         for index in range(len(self._layers)):
             states = self._layer(index, states, biases, memory, past or [])
         return self._norm(states, "norm")
@@ -129,13 +144,14 @@ class StackGraph:
     def _layer(self, index: int, states: str, biases: list[str], memory: Ports, past: Ports) -> str:
         graph, layer = self._graph, self._layers[index]
         name = f"{layer}.attention"
-        rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.query")
+        states, normed = self._fork(states, f"{name}.norm")
+        rows = self._rows(normed, f"{name}.query")
         own = [self._split(self._linear(rows, f"{name}.{part}")) for part in _KEY_VALUE]
         mixed = self._attend(rows, name, own, biases, past[2 * index : 2 * index + 2])
-        states = graph.op("Add", states, mixed)
+        states = self._add(states, mixed)
         for number, block in enumerate(self._reads):
             name, first = f"{layer}.{block}", 2 * (number * len(self._layers) + index)
-            normed = self._norm(states, f"{name}.norm")
+            states, normed = self._fork(states, f"{name}.norm")
             read = self._attend(
                 self._rows(normed, f"{name}.query"), name, memory[first : first + 2]
             )
@@ -143,10 +159,15 @@ class StackGraph:
                 gate = self._of_both(f"{name}.gate", normed, self._unit_sized(read))
                 gate = graph.op("Add", gate, graph.constant(np.float32(CONTEXT_GATE_BIAS)))
                 read = graph.op("Mul", read, graph.op("Sigmoid", gate))
-            states = graph.op("Add", states, read)
+            states = self._add(states, read)
         name = f"{layer}.feed_forward"
-        rows = self._rows(self._norm(states, f"{name}.norm"), f"{name}.expand")
-        return graph.op("Add", states, self._feed_forward(rows, name))
+        states, normed = self._fork(states, f"{name}.norm")
+        return self._add(states, self._feed_forward(self._rows(normed, f"{name}.expand"), name))
+
+    def _add(self, states: str, added: str) -> str:
+        if self._masks:
+            added = self._graph.op("Mul", added, next(self._masks))
+        return self._graph.op("Add", states, added)
 
     def _attend(
         self,
@@ -185,7 +206,7 @@ class StackGraph:
         bias = op("Where", far, constant(np.float32(HIDDEN)), constant(np.float32(0)))
         (whole,) = self._attention([query, keys, values])
         (local,) = self._attention([query, keys, values, "", "", bias])
-        gate = op("Sigmoid", op("MatMul", query, constant(self._arrays[f"{name}.gate"])))
+        gate = op("Sigmoid", op("MatMul", query, self._weight(f"{name}.gate")))
         return op("Add", local, op("Mul", gate, op("Sub", whole, local)))
 
     def _of_both(self, name: str, first: str, second: str) -> str:
@@ -193,8 +214,10 @@ class StackGraph:
 
     def _feed_forward(self, rows: Rows, name: str) -> str:
         graph = self._graph
-        if self._arithmetic == "float32":
-            inner = Rows(graph.op("Relu", self._linear(rows, f"{name}.expand")))
+        if self._arithmetic == "float32" or self._style != "t5":
+            activation = "Relu" if self._style == "t5" else "Gelu"
+            expanded = graph.op(activation, self._linear(rows, f"{name}.expand"))
+            inner = self._rows(expanded, f"{name}.output")
         else:
             # With its zero at 0, the product's own rounding to uint8 is the ReLU.
             scale = graph.constant(np.float32(self._arrays[f"{name}.output.input_peak"] / 255))
@@ -218,8 +241,24 @@ class StackGraph:
         return self._graph.op("SimplifiedLayerNormalization", states, gain, epsilon=NORM_EPSILON)
 
     def _norm(self, states: str, name: str) -> str:
-        gain = self._graph.constant(self._arrays[f"{name}.weight"])
-        return self._graph.op("SimplifiedLayerNormalization", states, gain, epsilon=NORM_EPSILON)
+        return self._fork(states, name)[1]
+
+    def _fork(self, states: str, name: str) -> tuple[str, str]:
+        """What a block adds to, and what it reads."""
+        op = self._graph.op
+        if self._style == "t5":
+            gain = self._weight(f"{name}.weight")
+            return states, op("SimplifiedLayerNormalization", states, gain, epsilon=NORM_EPSILON)
+        normed = self._layer_norm(states, name)
+        read = op("Mul", normed, self._weight(f"{name}.gain"))
+        return normed if self._style == "bert" else states, read
+
+    def _layer_norm(self, states: str, name: str) -> str:
+        weights = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
+        return self._graph.op("LayerNormalization", states, *weights, epsilon=NORM_EPSILON)
+
+    def _weight(self, name: str) -> str:
+        return self._graph.constant(self._arrays[name])
 
     def _rows(self, states: str, matrix: str) -> Rows:
         if self._arithmetic == "float32":
@@ -229,6 +268,12 @@ class StackGraph:
         return Rows(self._graph.op("QuantizeLinear", states, scale, zero), scale, zero)
 
     def _linear(self, rows: Rows, name: str) -> str:
+        product = self._product(rows, name)
+        if f"{name}.bias" in self._arrays:
+            return self._graph.op("Add", product, self._weight(f"{name}.bias"))
+        return product
+
+    def _product(self, rows: Rows, name: str) -> str:
         if self._arithmetic == "float32":
             weight = self._graph.constant(dequantized(self._arrays, f"{name}.weight").T)
             return self._graph.op("MatMul", rows.value, weight)

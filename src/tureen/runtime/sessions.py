@@ -31,6 +31,7 @@ def start_session(graph: Graph, device: str = "cpu") -> Session:
     # The graphs are fused already, and a memory plan for each new shape would grow without end.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = False  # each session would keep its own peak for ever
     options.log_severity_level = 3
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in graph.weights.values()]
     if values:

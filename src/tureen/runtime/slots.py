@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tureen.formats.architecture import FRAMES_PER_TOKEN, Architecture
+from tureen.decoding.protocols import IN_STEP
+from tureen.formats.architecture import BLOCKS, FRAMES_PER_TOKEN, Architecture
 from tureen.formats.model_folder import Arrays
 from tureen.runtime.graphs import Arithmetic, Kind, StackGraph
 from tureen.runtime.sessions import Session, start_session
 
 # For a sentence, a turn and a file. Each size holds its own copy of the weights, once it is used.
-SLOTS = (1, 3, 12)
+SLOTS = (1, 3, IN_STEP)
 
 Floats = NDArray[np.float32]
 
@@ -76,7 +77,8 @@ def _idle_inputs(architecture: Architecture, stack: str) -> dict[Kind, list[Floa
 
     width, heads = architecture.width, architecture.heads
     row, bias, words = zeros(1, 1, width), zeros(1, heads, 1, 1), zeros(1, width)
-    parts = 2 * architecture.stacks[stack].layers
+    layers = architecture.stacks[stack].layers
+    parts = 2 * layers
     reads = len(architecture.reads(stack))
     memory = [zeros(1, heads, 1, width // heads)] * parts * reads
     past = [zeros(1, heads, 0, width // heads)] * parts
@@ -84,6 +86,7 @@ def _idle_inputs(architecture: Architecture, stack: str) -> dict[Kind, list[Floa
         "encoder": [row, bias, *memory],
         "drafter": [row, zeros(1, heads, FRAMES_PER_TOKEN, FRAMES_PER_TOKEN), words],
         "filler": [row, bias, words, *memory],
+        "masked_filler": [row, bias, words, *memory, zeros(BLOCKS * layers, 1, width)],
         "memory": [row] * reads,
         "scorer": [row, bias, words, *memory, *past],
     }

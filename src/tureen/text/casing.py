@@ -23,6 +23,7 @@ _ACRONYMS = frozenset(
 _SHORT_WORDS = frozenset(["DO", "IS", "JA", "MY", "NO", "SO", "ZU"])
 _ALWAYS_CAPITALISED = re.compile(r"I|Sie|Ihnen|Ihre?[mnrs]?")
 _NEVER_IN_CAPITALS = re.compile(r"(?<=\d)[a-z]{1,4}\b|\b[A-Z]?[a-z]{1,20}[A-Z]\w*")
+_GREETING = re.compile(r"^Good (?:Morning|Afternoon|Evening|Night)\b")
 
 
 def is_shouted(sentence: str) -> bool:
@@ -39,6 +40,11 @@ def unshout(text: str, length: Length) -> str:
         return word[0] if stays else usual_case(word[0], length)
 
     return _WORD.sub(lowered, text)
+
+
+def plain_greeting(sentence: str) -> str:
+    """A model takes `Good Morning` for a name, and copies it."""
+    return _GREETING.sub(lambda greeting: greeting[0].capitalize(), sentence)
 
 
 def shout(translation: str, source: str) -> str:

@@ -9,6 +9,7 @@ _LINE_END = re.compile(r"(\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029])")
 _FENCE = re.compile(r"[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)")
 _PREFIX = re.compile(
     r"(?:\s*+(?:>|(?:#{1,6}|[-*+–—·]|\[[ xX]\]|\(?[a-z\d]\d?\)|\d{1,2}\.(?! [A-Za-zä]+ \d{4}))\s))+"
+    r"|\s*+\d\d?\)(?=[^\W\d_])"
 )
 # Whole lines that only a programming language, a shell or a stack trace would have.
 _STATEMENT = re.compile(

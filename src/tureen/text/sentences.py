@@ -67,6 +67,11 @@ _CLAUSE_BREAKS = (  # each with its worth
 )
 
 
+def bare_sentences(text: str, language: str) -> list[str]:
+    """Without the white space between them."""
+    return [sentence.strip() for sentence in split_sentences(text, language) if sentence.strip()]
+
+
 def split_sentences(text: str, language: str) -> list[str]:
     """Pieces that add up to the text, each a sentence with the space and emoji after it."""
     if len(text) <= MAX_CHARACTERS and not _MAY_HAVE_BOUNDARY.search(text):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from random import Random
 from typing import Any, NamedTuple
@@ -106,7 +107,7 @@ class Mix(Dataset[list[Batch]]):
 
     def __getitem__(self, pool: int) -> list[Batch]:
         random = Random(f"{self.seed}/{pool}")
-        examples = self._draw(random)
+        examples = self._draw(random, pool * self._pool_size)
         examples.sort(key=lambda example: (len(example[0]) // 2, len(example[1])))
         ends = np.cumsum([len(target) for _, target, _ in examples])
         cuts = np.searchsorted(ends, ends[-1] * np.arange(1, _POOL) / _POOL)
@@ -116,13 +117,30 @@ class Mix(Dataset[list[Batch]]):
         random.shuffle(groups)
         return [self._collate(group, random) for group in groups]
 
-    def _draw(self, random: Random) -> list[Example]:
+    @cached_property
+    def _orders(self) -> list[np.ndarray]:
+        random = np.random.default_rng(Random(self.seed).getrandbits(64))
+        return [random.permutation(len(share.pairs)) for share in self.shares]
+
+    @cached_property
+    def _pool_size(self) -> int:
+        """About how many sentences a pool has."""
+        return len(self._draw(Random(self.seed), 0))
+
+    def _draw(self, random: Random, earlier: int) -> list[Example]:
+        """Each share is read in a shuffled order, from about where `earlier` sentences left it.
+
+        Drawing at random would miss a third of a corpus in the time of one pass.
+        """
         weights = list(accumulate(share.weight for share in self.shares))
+        places = [round(earlier * share.weight / weights[-1]) for share in self.shares]
         examples: list[Example] = []
         tokens = failures = 0
         while tokens < _POOL * self.batch_tokens or len(examples) < _POOL:
-            (share,) = random.choices(self.shares, cum_weights=weights)
-            pair = random.choice(share.pairs)
+            (index,) = random.choices(range(len(weights)), cum_weights=weights)
+            share, order = self.shares[index], self._orders[index]
+            pair = share.pairs[order[places[index] % len(order)]]
+            places[index] += 1
             if share.both_ways and random.random() < 0.5:
                 pair = pair.reversed()
             if example := self._encode(pair, random):

@@ -1,4 +1,4 @@
-"""Adds stacks to a trained network, or makes it write right to left."""
+"""Adds stacks to a trained network, cuts it down, or makes it write right to left."""
 
 import dataclasses
 
@@ -6,13 +6,19 @@ import torch
 from torch import Tensor
 
 from tureen.errors import InputError
-from tureen.formats.architecture import DrafterShape, StackShape
+from tureen.formats.architecture import FRAMES_PER_TOKEN, DrafterShape, StackShape
 from tureen.formats.decoding import Decoding
-from tureen.nn.drafters import CtcDrafter
+from tureen.nn.drafters import CtcDrafter, Filler
 from tureen.nn.layers import Stack
 from tureen.nn.model import Model
 from tureen.nn.network import Network
 from tureen.text.subwords import Subwords
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Depths:
+    encoder: int
+    decoder: int
 
 
 @torch.no_grad()
@@ -21,6 +27,8 @@ def grown(
     drafter: DrafterShape | None = None,
     rescorer_layers: int | None = None,
     context_layers: int | None = None,
+    *,
+    reuse_drafter: bool = False,
 ) -> Network:
     """The same network with new stacks, which replace any of the same name."""
     old = network.architecture
@@ -34,9 +42,13 @@ def grown(
     fresh = {"drafter": drafter, "rescorer": rescorer_layers, "context": context_layers}
     for name, part in network.named_children():
         if not fresh.get(name):
-            bigger.get_submodule(name).load_state_dict(part.state_dict(), strict=False)
+            weights = part.state_dict().items()
+            kept = {key: w for key, w in weights if not (context_layers and ".context." in key)}
+            bigger.get_submodule(name).load_state_dict(kept, strict=False)
     if drafter:
         _fit_drafter(bigger)
+        if reuse_drafter:
+            _reuse_drafter(network, bigger)
     if rescorer_layers:
         _copy_layers(bigger.decoder, bigger.rescorer)
     if context_layers:
@@ -50,18 +62,33 @@ def _some_layers(shape: StackShape, layers: int | None, what: str) -> StackShape
     return None if layers is None else dataclasses.replace(shape, layers=layers)
 
 
+@torch.no_grad()
+def cut_down(model: Model, depths: Depths) -> Model:
+    """Some of the encoder's and the decoder's layers, without the drafter and the rescorer."""
+    old = model.network.architecture
+    architecture = dataclasses.replace(
+        old,
+        encoder=_some_layers(old.encoder, depths.encoder, "the encoder") or old.encoder,
+        decoder=_some_layers(old.decoder, depths.decoder, "the decoder") or old.decoder,
+        drafter=None,
+        rescorer=None,
+    )
+    network = Network(architecture).to(model.network.device)
+    network.embedding.load_state_dict(model.network.embedding.state_dict())
+    for name in architecture.stacks:
+        _copy_layers(model.network.stack(name), network.stack(name))
+    config = dataclasses.replace(model.config, architecture=architecture, decoding=Decoding())
+    return Model(config, model.subwords, network.eval())
+
+
 def turned_around(model: Model) -> Model:
     """The encoder and the decoder, to be trained on reversed targets."""
     if model.config.right_to_left:
         return model
-    architecture = dataclasses.replace(model.network.architecture, drafter=None, rescorer=None)
-    network = Network(architecture).to(model.network.device)
-    for name, part in network.named_children():
-        part.load_state_dict(model.network.get_submodule(name).state_dict())
-    config = dataclasses.replace(
-        model.config, architecture=architecture, right_to_left=True, decoding=Decoding()
-    )
-    return Model(config, Subwords(model.subwords.serialized, right_to_left=True), network.eval())
+    shapes = model.network.architecture
+    model = cut_down(model, Depths(encoder=shapes.encoder.layers, decoder=shapes.decoder.layers))
+    config = dataclasses.replace(model.config, right_to_left=True)
+    return Model(config, Subwords(model.subwords.serialized, right_to_left=True), model.network)
 
 
 def _fit_drafter(network: Network) -> None:
@@ -76,7 +103,22 @@ def _fit_drafter(network: Network) -> None:
     drafter.norm.weight.mul_(2 / embedded)
     if isinstance(drafter, CtcDrafter):
         drafter.blank.mul_(embedded)
-    drafter.positions.copy_(network.encoder.positions)
+    if not network.encoder.entry:
+        drafter.positions.copy_(network.encoder.positions)
+
+
+def _reuse_drafter(old: Network, new: Network) -> None:
+    """What the old drafter knows of words carries over, whatever the two objectives are."""
+    before, after = old.architecture.drafter, new.architecture.drafter
+    if not (before and after):
+        raise InputError("reuse_drafter: the model has no drafter")
+    if (before.feed_forward, before.style) != (after.feed_forward, after.style):
+        wanted = f"feed_forward = {before.feed_forward} and style = {before.style!r}"
+        raise InputError(f"reuse_drafter: add_drafter must have the old drafter's {wanted}")
+    _copy_layers(old.drafter, new.drafter)
+    if isinstance(old.drafter, CtcDrafter) and isinstance(new.drafter, Filler) and new.drafter.copy:
+        frames = old.drafter.upsample.weight.unflatten(0, (FRAMES_PER_TOKEN, -1))
+        new.drafter.copy.weight.copy_(frames.mean(0))
 
 
 def _fit_context(network: Network) -> None:
@@ -92,8 +134,8 @@ def _copy_layers(deep: Stack, shallow: Stack) -> None:
     picks = torch.linspace(0, len(deep.layers) - 1, len(shallow.layers)).round().int()
     for layer, pick in zip(shallow.layers, picks.tolist(), strict=True):
         layer.load_state_dict(deep.layers[pick].state_dict(), strict=False)
-    shallow.norm.load_state_dict(deep.norm.state_dict())
-    shallow.positions.copy_(deep.positions)
+    others = {key: w for key, w in deep.state_dict().items() if not key.startswith("layers.")}
+    shallow.load_state_dict(others, strict=False)
 
 
 def _rms(weight: Tensor) -> Tensor:

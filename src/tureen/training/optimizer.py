@@ -5,7 +5,7 @@ T5's weights differ a hundredfold in size, so a step is a share of its own weigh
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -28,7 +28,7 @@ class Optimizer:
         matrices = {id(m.weight) for m in network.modules() if isinstance(m, nn.Linear)}
         self.weights: dict[str, Tensor] = {}
         self.state: dict[str, Tensor] = {}  # saved in checkpoints, and restored in place
-        self._groups: dict[tuple[int, ...], list[str]] = defaultdict(list)
+        self._groups: dict[Hashable, list[str]] = defaultdict(list)
         self._others: list[str] = []
         for name, weight in network.named_parameters():
             part = "context" if ".context." in name else name.split(".")[0]
@@ -38,7 +38,8 @@ class Optimizer:
                 self.state[f"{name}.size"] = rate * weight.detach().square().mean().sqrt()
                 self.state[f"{name}.mean"] = torch.zeros_like(weight)
                 if muon and id(weight) in matrices:
-                    self._groups[tuple(weight.shape)].append(name)
+                    # A GPU wants few large operations, and a CPU ones that stay in its cache.
+                    self._groups[weight.shape if weight.is_cuda else name].append(name)
                 else:
                     self._others.append(name)
                     self.state[f"{name}.square"] = torch.zeros_like(weight)
@@ -73,8 +74,8 @@ class Optimizer:
         torch._foreach_lerp_(means, gradients, 1 - _MOMENTUM)
         torch._foreach_lerp_(gradients, means, _MOMENTUM)  # Nesterov's look ahead
         stacked = blocks = torch.stack(gradients)
-        if not computes_bfloat16(stacked.device) and stacked.shape[1] % _BLOCK_ROWS == 0:
-            # In float32, whole matrices would take nearly as long as the gradients did.
+        if not stacked.is_cuda and stacked.shape[1] % _BLOCK_ROWS == 0:
+            # On a CPU, whole matrices would take nearly as long as the gradients did.
             blocks = stacked.view(-1, _BLOCK_ROWS, stacked.shape[2])
         return list(orthogonalized(blocks).view_as(stacked).unbind())
 
@@ -83,22 +84,47 @@ class Optimizer:
         gradients = self.gradients(names)
         means, squares = self._kept(names, "mean"), self._kept(names, "square")
         torch._foreach_lerp_(means, gradients, 1 - first)
-        torch._foreach_lerp_(squares, list(torch._foreach_mul(gradients, gradients)), 1 - second)
-        roots = torch._foreach_sqrt(squares)
-        torch._foreach_add_(roots, 1e-10)
-        torch._foreach_mul_(roots, (1 - first**number) / (1 - second**number) ** 0.5)
-        return list(torch._foreach_div(means, roots))
+        torch._foreach_mul_(squares, second)
+        torch._foreach_addcmul_(squares, gradients, gradients, 1 - second)
+        steps = gradients  # their memory is reused: fresh pages cost more than the arithmetic
+        torch._foreach_copy_(steps, squares)
+        torch._foreach_sqrt_(steps)
+        torch._foreach_add_(steps, 1e-10)
+        torch._foreach_mul_(steps, (1 - first**number) / (1 - second**number) ** 0.5)
+        torch._foreach_reciprocal_(steps)
+        torch._foreach_mul_(steps, means)
+        return steps
 
 
 def orthogonalized(matrices: Tensor) -> Tensor:
     """Matrices [count, rows, columns] with all singular values made alike, and an RMS of 1."""
     tall = matrices.shape[1] > matrices.shape[2]
     x = matrices.mT if tall else matrices
-    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-20)
-    x = x.bfloat16() if computes_bfloat16(x.device) else x
-    a, b, c = _NEWTON_SCHULZ
-    for _ in range(_NEWTON_SCHULZ_STEPS):
+    x = _unit_norm(x)
+    if computes_bfloat16(x.device):
+        x = x.bfloat16()
+        for _ in range(_NEWTON_SCHULZ_STEPS):
+            x = _newton_schulz(x @ x.mT) @ x
+    else:
+        # The same steps on the smaller Gram matrix alone, which bfloat16 is too coarse for.
         gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        factor = product = _newton_schulz(gram)
+        for _ in range(_NEWTON_SCHULZ_STEPS - 1):
+            gram = factor @ gram @ factor
+            factor = _newton_schulz(gram)
+            product = factor @ product
+        x = product @ x
     x = (x.mT if tall else x).float().contiguous()
-    return x / (x.square().mean(dim=(1, 2), keepdim=True).sqrt() + 1e-20)
+    return _unit_norm(x).mul_(x[0].numel() ** 0.5)
+
+
+def _newton_schulz(gram: Tensor) -> Tensor:
+    """What one step multiplies the matrices by."""
+    a, b, c = _NEWTON_SCHULZ
+    factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+    factor.diagonal(dim1=1, dim2=2).add_(a)
+    return factor
+
+
+def _unit_norm(matrices: Tensor) -> Tensor:
+    return matrices * (matrices.norm(dim=(1, 2), keepdim=True) + 1e-20).reciprocal()

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from tureen.formats.architecture import is_causal
@@ -30,6 +31,7 @@ class _Channel:
 
     writer: Tensor  # its rows
     readers: list[nn.Linear]
+    bias: Tensor | None = None  # the writer's
 
 
 @torch.no_grad()
@@ -92,16 +94,17 @@ def _channels(network: Network) -> Iterator[_Channel]:
     for name in network.architecture.stacks:
         for layer in network.stack(name).each_layer():
             own, feed_forward = layer.attention, layer.feed_forward
-            yield _Channel(own.norm.weight, [own.query, own.key, own.value])
-            yield _Channel(own.value.weight, [own.output])
+            yield _Channel(own.norm.gain, [own.query, own.key, own.value])
+            yield _Channel(own.value.weight, [own.output], own.value.bias)
             if cross := layer.cross:
                 source_readers += [cross.key, cross.value]
-                yield _Channel(cross.norm.weight, [cross.query])
-                yield _Channel(cross.value.weight, [cross.output])
-            yield _Channel(feed_forward.norm.weight, [feed_forward.expand])
-            yield _Channel(feed_forward.expand.weight, [feed_forward.output])  # ReLU keeps scale
+                yield _Channel(cross.norm.gain, [cross.query])
+                yield _Channel(cross.value.weight, [cross.output], cross.value.bias)
+            yield _Channel(feed_forward.norm.gain, [feed_forward.expand])
+            if feed_forward.activation is F.relu:  # which keeps a scale
+                yield _Channel(feed_forward.expand.weight, [feed_forward.output])
     # The first reader's peaks stand for all, so it must not be one that reads a mean.
-    yield _Channel(network.encoder.norm.weight, source_readers[::-1])
+    yield _Channel(network.encoder.norm.gain, source_readers[::-1])
 
 
 def _smooth(channel: _Channel, peaks: dict[nn.Module, Tensor]) -> None:
@@ -113,6 +116,8 @@ def _smooth(channel: _Channel, peaks: dict[nn.Module, Tensor]) -> None:
     factor = peak.clamp(min=peak.median()) ** _SMOOTHING / weight ** (1 - _SMOOTHING)
     factor /= factor.median()
     channel.writer /= factor if channel.writer.ndim == 1 else factor[:, None]
+    if channel.bias is not None:
+        channel.bias /= factor
     for reader in channel.readers:
         reader.weight *= factor
         peaks[reader] = peak / factor

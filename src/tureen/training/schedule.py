@@ -16,7 +16,7 @@ _FIRST_RATE = 0.05  # as a share of the peak
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
-    """The rate rises during the warm-up, then falls in a line to zero."""
+    """The rate rises during the warm-up, then falls in a line."""
 
     rates: dict[str, float]  # for each part that is trained; see `optimizer`
     steps: int | None = None
@@ -26,6 +26,7 @@ class Schedule:
     batch_tokens: int = 2500
     accumulate: int = 1  # the parts in which a process takes its rows of a batch, to save memory
     warmup: float = 0.03  # as a share of the run
+    final_rate: float = 0.0  # as a share of the peak, for a run that the next stage carries on
     dropout: float = 0.0
     glancing: float = 0.5
     mixed_training: float = 0.0  # under DSLP, the share of tokens that layers are told, not guess
@@ -45,7 +46,7 @@ class Schedule:
         require_positive(self, *limits, "batch_tokens", "accumulate", "evaluations")
         require_positive(self, "softmax_sample")
         require_share(self, "warmup", "dropout", "glancing", "softmax_sample")
-        require_share(self, "mixed_training", "label_smoothing")
+        require_share(self, "mixed_training", "label_smoothing", "final_rate")
         require_choice(self, "optimizer", "muon", "adam")
         for part in (*self.rates, *self.loss_weights):
             if part not in PARTS:
@@ -59,4 +60,5 @@ class Schedule:
 
     def rate(self, progress: Progress) -> float:
         done = self.share_done(progress)
-        return min(max(done / self.warmup, _FIRST_RATE) if self.warmup else 1, 1 - done)
+        rising = max(done / self.warmup, _FIRST_RATE) if self.warmup else 1
+        return min(rising, 1 - done * (1 - self.final_rate))

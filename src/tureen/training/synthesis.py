@@ -25,6 +25,7 @@ class Synthesizer:
     target: str
     informal: float  # the share of sentences that address the reader to translate with du
     sample: bool
+    prompt: str = ""  # stands in place of the tag
 
     def __call__(self, shard: tuple[str, list[str]]) -> list[Pair]:
         """The sound pairs for a seed and some sentences."""
@@ -36,6 +37,8 @@ class Synthesizer:
         for text in texts:
             informal = random.random() < share and speaks_to_reader(text)
             source = model.subwords.encode_source(text, self.target, informal=informal)
+            if self.prompt:
+                source[:1] = model.subwords.encode(self.prompt)
             if len(source) <= model.config.max_subwords and UNKNOWN not in source:
                 kept.append(text)
                 sources.append(source)

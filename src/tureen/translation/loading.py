@@ -21,8 +21,8 @@ def load_engine(model: str | os.PathLike[str] | None, settings: Settings) -> Eng
 
         return OwnEngine(folder, settings)
 
-    if settings.ensemble:
-        raise ModelError(f"{model}: not a Tureen model folder, so it cannot be in an ensemble")
+    if settings.ensemble or settings.scorer:
+        raise ModelError(f"{model}: not a Tureen model folder, so it takes no ensemble or scorer")
     from tureen.translation.hub_engine import HubEngine
 
     if (folder / "config.json").is_file():

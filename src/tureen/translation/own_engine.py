@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,7 +25,6 @@ from tureen.translation.settings import Settings
 
 T = TypeVar("T")
 
-_GROUP = 48  # sentences that are decoded in step; each holds a few megabytes meanwhile
 _FRAME = 2  # the tag and the end marker
 
 
@@ -39,7 +39,11 @@ class OwnEngine:
                 raise ModelError(f"{path}: damaged: its subwords have no tag for {language!r}")
         self._threads = settings.threads
         self.directions = config.ways
-        self.context_turns = config.context_turns if config.architecture.context else 0
+        others = _others(folder, settings)
+        self.context_turns = max(
+            each.config.context_turns * each.config.architecture.reads_turns
+            for each in (folder, *others)
+        )
         self.sentinels = subwords.sentinels
         self.max_subwords = config.max_subwords - _FRAME
         lexicon = folder.arrays("lexicon") if folder.has("lexicon") else None
@@ -51,13 +55,13 @@ class OwnEngine:
             for language in config.languages
             if lexicon
         }
+        decoding = _decoding(folder, settings)
+        members = [_backend(each, settings) for each in (folder, *others)]
+        scorer = decoding.scorer or ("rescorer" if config.architecture.rescorer else "decoder")
         self._decoder = Decoder(
-            settings=_decoding(folder, settings),
-            backend=_ensemble(folder, settings)
-            if settings.ensemble
-            else _backend(folder, settings),
-            scorer=config.decoding.scorer
-            or ("rescorer" if config.architecture.rescorer else "decoder"),
+            settings=decoding,
+            backend=Ensemble(members, first_scores=not settings.scorer) if others else members[0],
+            scorer="decoder" if settings.scorer else scorer,
             fills=config.architecture.fills,
             starts_word=cache(subwords.starts_word),
             is_digit=cache(subwords.has_digit),
@@ -93,6 +97,13 @@ class OwnEngine:
         (decoded,) = replace(self._decoder, settings=settings).decode([source])
         return [self._hypothesis(found, decoded, False) for found in decoded.translations[:count]]
 
+    def ranked(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
+        """All that its decoder finds for each request, the best first."""
+        return [
+            [self._hypothesis(found, decoded, False) for found in decoded.translations]
+            for decoded in self.decode(requests)
+        ]
+
     def decode(self, requests: Sequence[Request]) -> list[Decoded]:
         """What `translate` finds, in tokens and with an account of the search."""
         return self._in_groups(
@@ -114,12 +125,11 @@ class OwnEngine:
     def _in_groups(
         self, work: Callable[[list[int]], list[T]], requests: Sequence[Request]
     ) -> list[T]:
-        """The results, in order, of some work on groups of request numbers."""
+        """The results, in order, of some work on a group of request numbers for each thread."""
         if len(requests) == 1:
             return work([0])
         order = sorted(range(len(requests)), key=lambda n: -len(requests[n].text))
-        size = max(1, min(_GROUP, -(-len(order) // self._threads)))
-        groups = [order[start : start + size] for start in range(0, len(order), size)]
+        groups = [order[thread :: self._threads] for thread in range(self._threads)]
         if self._threads == 1:
             parts = list(map(work, groups))
         else:
@@ -127,7 +137,7 @@ class OwnEngine:
 
             with ThreadPoolExecutor(self._threads) as pool:
                 parts = list(pool.map(work, groups))
-        results = dict(zip(order, (result for part in parts for result in part), strict=True))
+        results = dict(zip(chain(*groups), chain(*parts), strict=True))
         return [results[n] for n in range(len(requests))]
 
     def _source(self, request: Request) -> Source:
@@ -156,7 +166,8 @@ class OwnEngine:
 
 
 def _decoding(folder: ModelFolder, settings: Settings) -> Decoding:
-    own = folder.config.decoding
+    # The config checks that the model has what the settings name.
+    own = replace(folder.config, decoding=settings.decoding or folder.config.decoding).decoding
     decoding = replace(
         own,
         decoder=settings.decoder or own.decoder,
@@ -171,16 +182,16 @@ def _decoding(folder: ModelFolder, settings: Settings) -> Decoding:
     return decoding
 
 
-def _ensemble(folder: ModelFolder, settings: Settings) -> Backend:
-    members = [folder, *map(ModelFolder, settings.ensemble)]
-    for member in members[1:]:
+def _others(folder: ModelFolder, settings: Settings) -> list[ModelFolder]:
+    members = [ModelFolder(path) for path in (settings.scorer, *settings.ensemble) if path]
+    for member in members:
         if member.subwords() != folder.subwords():
             raise InputError(f"{member.path}: has other subwords than {folder.path}")
         if member.config.right_to_left != folder.config.right_to_left:
             raise InputError(f"{member.path}: writes in the other order than {folder.path}")
         if not {*folder.config.ways} <= {*member.config.ways}:
             raise InputError(f"{member.path}: lacks a direction that {folder.path} has")
-    return Ensemble([_backend(member, settings) for member in members])
+    return members
 
 
 def _backend(folder: ModelFolder, settings: Settings) -> Backend:

@@ -78,8 +78,10 @@ class Router:
         """Whether the model finds a text unlikely, and not only because of its names."""
         if len(sample) < _MIN_LETTERS or not _is_unlikely(sample, scores):
             return False
-        plain = _plain_words(sample)
-        return bool(plain) and _is_unlikely(plain, self._engine.language_scores(plain))
+        if not (plain := _plain_words(sample)):
+            return False
+        opened = _plain_words(sample[0].lower() + sample[1:])  # a first word need not be a name
+        return all(_is_unlikely(s, self._engine.language_scores(s)) for s in {plain, opened})
 
     def source_for(self, text: str, format: Format, target: str | None) -> str:
         """The language of a message, given the language (if any) that it should go into."""

@@ -57,6 +57,7 @@ class Sentence:
         self.texts = (
             [self._hide_names(text, source)] if self._is_ordinary else self._prepare(engine, source)
         )
+        self.texts[0] = casing.plain_greeting(self.texts[0])
         if self._terms:
             self.texts.append(self.texts[0].translate(self._terms))
 

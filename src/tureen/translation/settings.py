@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tureen.errors import InputError
-from tureen.formats.decoding import DECODERS
+from tureen.formats.decoding import DECODERS, Decoding
 
 DEVICES = ("cpu", "cuda")
 BACKENDS = ("onnx", "torch")
@@ -22,6 +22,8 @@ class Settings:
     device: str = "cpu"
     backend: str = "onnx"  # int8 on ONNX Runtime, or float32 on PyTorch
     ensemble: tuple[Path, ...] = ()  # model folders whose decoders join the model's own
+    scorer: Path | None = None  # a model folder whose decoder takes the place of the model's own
+    decoding: Decoding | None = None  # in place of the model's own settings
 
     def __post_init__(self) -> None:
         for name, value, choices in (

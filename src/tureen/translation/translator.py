@@ -28,6 +28,7 @@ class Translator:
 
     `model` is a model folder, a Hugging Face folder or hub id, or None for the bundled model.
     `ensemble` has further model folders, whose probabilities are averaged with its own.
+    `scorer` is a model folder that scores the drafts in place of its own decoder.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class Translator:
         device: str = "cpu",
         backend: str = "onnx",
         ensemble: Sequence[str | os.PathLike[str]] = (),
+        scorer: str | os.PathLike[str] | None = None,
         formality: Formality = "formal",
         glossary: Glossary | str | os.PathLike[str] | None = None,
         memory: Memory | str | os.PathLike[str] | None = None,
@@ -55,6 +57,7 @@ class Translator:
             device=device,
             backend=backend,
             ensemble=tuple(Path(folder).expanduser() for folder in ensemble),
+            scorer=Path(scorer).expanduser() if scorer else None,
         )
         _choose("formality", formality, FORMALITIES)
         self._formality = formality
