@@ -135,3 +135,14 @@ def test_a_chat_file_gets_its_targets(cli, tmp_path):
     (tmp_path / "chat.json").write_text(json.dumps({"one": turns}))
     written = json.loads(cli("chat", tmp_path / "chat.json")[1])
     assert [turn["target"] for turn in written["one"]] == sources[::-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Ich mag Paella, Lomo Saltado, Pollo a la Brasa.", "de"),
+        ("Me gusta mucho el Pollo a la Brasa.", "es"),
+    ],
+)
+def test_foreign_dishes_do_not_decide_the_language(bundled, text, language):
+    assert bundled.detect(text).language == language
