@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 
 from tureen.cli.main import main
+from tureen.text.trigrams import Trigrams
+from tureen.training.trigrams import learn_trigrams
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 TOY_RECIPE = Path(__file__).resolve().parents[1] / "recipes" / "toy.toml"
@@ -28,6 +30,12 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def trigrams_of():
+    """Learns from sentences of token ids."""
+    return lambda sentences: Trigrams(learn_trigrams(sentences, "de", {}), "de")
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tureen.decoding.ctc import BLANK, find_drafts
+from tureen.decoding.fluency import Fluency
 
 A, B = 2, 3
 
@@ -36,6 +37,24 @@ def test_drafts_that_trail_by_more_than_the_spread_are_left_out():
 
     assert len(find_drafts(frames.copy(), 5, math.log(9) + 0.01)) == 2
     assert len(find_drafts(frames.copy(), 5, math.log(9) - 0.01)) == 1
+
+
+def test_trigrams_decide_what_the_frames_leave_open(trigrams_of):
+    frames = frames_of({A: 1}, {BLANK: 1}, {A: 0.55, B: 0.45})
+    fluency = Fluency(trigrams_of([[A, B], [B, A, B]] * 5), np.arange(4))
+
+    plain, fluent = (find_drafts(frames, 5, 9.0, fluency, weight) for weight in (0, 0.3))
+
+    assert (plain[0].tokens, fluent[0].tokens) == ((A, A), (A, B))
+    assert sum(math.exp(draft.logprob) for draft in fluent) == pytest.approx(1)
+
+
+def test_a_long_fluent_draft_is_still_a_probability(trigrams_of):
+    fluency = Fluency(trigrams_of([[A, B] * 50, range(4, 3000)]), np.arange(4))
+
+    (draft,) = find_drafts(frames_of(*[{A: 1}, {B: 1}] * 2000), 5, 9.0, fluency, 1)
+
+    assert draft.logprob == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(20))

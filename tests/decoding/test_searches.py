@@ -8,6 +8,8 @@ import pytest
 
 from tureen.decoding.autoregressive import beam, greedy, mean_logprob
 from tureen.decoding.check import check
+from tureen.decoding.fluency import Fluency
+from tureen.decoding.guesses import Hints
 from tureen.decoding.tree import ROOT, Tree
 from tureen.text.subwords import END, START
 
@@ -57,9 +59,10 @@ def insisting_on(wanted, gap=5.0):
     return scorer
 
 
-def checked(draft, scorer, margin):
+def checked(draft, scorer, margin, fluency=None):
     tree = new_tree()
-    return run(check(tree, draft, margin, LIMIT), scorer).tokens, tree.passes
+    hints = Hints(np.where(np.isin(np.arange(SIZE), draft), 0, -3).astype(np.float32), fluency)
+    return run(check(tree, draft, margin, LIMIT, hints), scorer).tokens, tree.passes
 
 
 def test_candidates_share_their_prefixes():
@@ -92,7 +95,7 @@ WANTED = [2, 3, 4, 5, 6, 7, 8, 9]
     [
         (WANTED, 1),
         ([2, 3, 11, 5, 6, 7, 8, 9], 2),  # a wrong token
-        ([2, 11, 4, 5, 10, 7, 8, 9], 2),  # two
+        ([2, 4, 5, 6, 7, 8, 10, 9], 2),  # two faults
         ([2, 3, 4, 5, 7, 8, 9], 2),  # a lost one
         ([2, 3, 3, 4, 5, 6, 7, 8, 9], 2),  # a stutter
         ([*WANTED, 10, 11], 1),  # too long
@@ -100,6 +103,17 @@ WANTED = [2, 3, 4, 5, 6, 7, 8, 9]
 )
 def test_check_mends_a_fault_in_one_more_pass(draft, passes):
     assert checked(draft, insisting_on(WANTED), 1.0) == (WANTED, passes)
+
+
+def test_trigrams_guess_a_whole_phrase_that_the_draft_lacks(trigrams_of):
+    wanted, others = [3, 4, 5, 6, 7, 8, 9], range(20, 500)
+    fluency = Fluency(trigrams_of([*[wanted] * 9, others]), np.arange(SIZE))
+
+    plain, fluent = (checked([3, 9], insisting_on(wanted), 1.0, f) for f in (None, fluency))
+
+    assert plain[0] == fluent[0] == wanted
+    assert plain[1] > 3
+    assert fluent[1] == 2
 
 
 def test_check_keeps_a_token_that_is_within_the_margin():

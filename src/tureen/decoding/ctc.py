@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tureen.decoding.fluency import Fluency
 from tureen.decoding.protocols import Logprobs
 from tureen.text.subwords import END, START
 
@@ -23,35 +24,48 @@ class Draft(NamedTuple):
     logprob: float  # of all the alignments that the search met
 
 
-def find_drafts(frames: Logprobs, count: int, spread: float) -> list[Draft]:
-    """Up to `count` distinct drafts within `spread` nats of the best, which comes first."""
+def find_drafts(
+    frames: Logprobs, count: int, spread: float, fluency: Fluency | None = None, weight: float = 0
+) -> list[Draft]:
+    """Up to `count` distinct drafts within `spread` nats of the best, which comes first.
+
+    `fluency`, with its `weight`, moves probability between the drafts that the frames allow.
+    """
     frames[:, END] = -np.inf  # a draft ends with its frames
+
+    def favour(tokens: Tokens) -> float:
+        return math.exp(weight * fluency.of_last(tokens)) if fluency and weight else 1.0
+
     # Keyed by a prefix and whether its last frame was blank, so that a repeat can follow.
     beam: dict[tuple[Tokens, bool], float] = {((), True): 1.0}
-    scale = 0.0
+    width = max(2 * count, _MIN_BEAM)
+    kept = 0.0  # the log of the share of all alignments that the beam holds
     for labels in _labels(frames):
         grown: dict[tuple[Tokens, bool], float] = {}
-        top = labels[0][1]
-        scale += top
+        total, top, tried = sum(beam.values()), labels[0][1], 0.0
         for label, logprob in labels:
-            weight = math.exp(logprob - top)
+            tried += (share := math.exp(logprob - top))
             for (tokens, after_blank), probability in beam.items():
                 if label == BLANK:
                     key = tokens, True
                 elif after_blank or tokens[-1] != label:
                     key = (*tokens, label), False
+                    probability *= favour(key[0])
                 else:
                     key = tokens, False
-                grown[key] = grown.get(key, 0.0) + probability * weight
+                grown[key] = grown.get(key, 0.0) + probability * share / total
         beam = grown
-        if len(beam) > (width := max(2 * count, _MIN_BEAM)):
-            beam = dict(sorted(beam.items(), key=itemgetter(1), reverse=True)[:width])
+        if len(grown) > width:
+            beam = dict(sorted(grown.items(), key=itemgetter(1), reverse=True)[:width])
+            tried *= sum(beam.values()) / sum(grown.values())
+        kept += top + math.log(tried)
     totals: dict[Tokens, float] = {}
     for (tokens, _), probability in beam.items():
-        totals[tokens] = totals.get(tokens, 0.0) + probability
+        totals[tokens] = totals.get(tokens, 0.0) + probability * favour((*tokens, END))
+    kept -= math.log(sum(totals.values()))
     ranked = sorted(totals.items(), key=itemgetter(1), reverse=True)[:count]
     floor = ranked[0][1] * math.exp(-spread)
-    return [Draft(tokens, scale + math.log(p)) for tokens, p in ranked if p >= floor and p > 0]
+    return [Draft(tokens, kept + math.log(p)) for tokens, p in ranked if p >= floor and p > 0]
 
 
 def token_logprobs(frames: Logprobs, tokens: Tokens) -> list[float]:

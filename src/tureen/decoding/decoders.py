@@ -11,8 +11,10 @@ from tureen.decoding.autoregressive import beam, greedy, mean_logprob
 from tureen.decoding.check import check
 from tureen.decoding.ctc import find_drafts, token_logprobs
 from tureen.decoding.driver import drive
+from tureen.decoding.fluency import Fluency
 from tureen.decoding.fusion import Candidate, fuse_words
 from tureen.decoding.fusion_published import walk
+from tureen.decoding.guesses import Hints
 from tureen.decoding.lengths import fill_drafts
 from tureen.decoding.protocols import Backend, Logprobs, Source, length_limit
 from tureen.decoding.tree import ROOT, Search, Tree
@@ -38,6 +40,7 @@ class _Drafts(NamedTuple):
     tokens: list[Sequence[int]]
     logprob: float  # of the first
     self_scored: Callable[[int], Candidate[int]]  # the nth, with the drafter's own scores
+    hints: Callable[[], Hints]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,10 +77,13 @@ class Decoder:
         count = 1 if settings.decoder == "single" else settings.candidates
         if self.fills:
             return [
-                _of_lengths(fill_drafts(self.backend, state, source, count, settings))
+                _of_lengths(fill_drafts(self.backend, state, source, count, settings), source)
                 for state, source in zip(states, sources, strict=True)
             ]
-        return [_of_frames(frames, count, settings.spread) for frames in self.backend.draft(states)]
+        return [
+            _of_frames(frames, source, count, settings)
+            for frames, source in zip(self.backend.draft(states), sources, strict=True)
+        ]
 
     def _search(self, source: Source, drafts: _Drafts | None) -> Search[Decoded]:
         settings, limit = self.settings, length_limit(len(source.tokens))
@@ -120,21 +126,31 @@ class Decoder:
                 scored, lambda c: self.starts_word(ids(c)), lambda c: self.is_digit(ids(c))
             )
         if name == "checked":
-            best = yield from check(tree, best.tokens, margin, limit)
+            best = yield from check(tree, best.tokens, margin, limit, drafts.hints())
         return best, scored
 
 
-def _of_frames(frames: Logprobs, count: int, spread: float) -> _Drafts:
-    found = find_drafts(frames, count, spread)
+def _fluency(source: Source) -> Fluency | None:
+    return Fluency(source.trigrams, source.shortlist) if source.trigrams else None
+
+
+def _of_frames(frames: Logprobs, source: Source, count: int, settings: Decoding) -> _Drafts:
+    fluency = _fluency(source)
+    found = find_drafts(frames, count, settings.spread, fluency, settings.fluency)
     return _Drafts(
         [draft.tokens for draft in found],
         found[0].logprob,
         lambda n: Candidate(found[n].tokens, token_logprobs(frames, found[n].tokens)),
+        lambda: Hints(frames.max(axis=0), fluency),
     )
 
 
-def _of_lengths(found: list[Candidate[int]]) -> _Drafts:
-    return _Drafts([draft.tokens for draft in found], sum(found[0].logprobs), found.__getitem__)
+def _of_lengths(found: list[Candidate[int]], source: Source) -> _Drafts:
+    tokens = [draft.tokens for draft in found]
+    expected = np.full(len(source.shortlist), -np.inf, np.float32)
+    expected[[token for draft in tokens for token in draft]] = 0
+    hints = Hints(expected, _fluency(source))
+    return _Drafts(tokens, sum(found[0].logprobs), found.__getitem__, lambda: hints)
 
 
 def _fused_as_published(drafts: list[Candidate[int]]) -> Candidate[int]:

@@ -10,6 +10,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from tureen.text.trigrams import Trigrams
+
 Ids = NDArray[np.int64]
 Logprobs = NDArray[np.float32]
 
@@ -22,6 +24,7 @@ class Source:
     shortlist: Ids  # [N], the tokens that may be written, in rising order from START
     context: Sequence[int] = ()  # the earlier turns, for a model that reads them
     avoided: Sequence[int] = ()  # tokens that the decoder may not write; they keep their share
+    trigrams: Trigrams | None = None  # of the target language
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Tree:
         self._never = np.flatnonzero(np.isin(shortlist, [START, *avoided])) if avoided else START
         self._paths: list[list[int]] = []  # each node's ancestors and itself
         self._tokens: dict[int, int] = {ABOVE_ROOT: START}
-        self.ending: dict[tuple[int, int], int] = {}  # the latest node that ends in two tokens
+        self.ending: dict[tuple[int, ...], int] = {}  # the latest node to end in one token, or two
         self.child: dict[tuple[int, int], int] = {}  # by parent and token
         self.logprobs: list[Logprobs] = []  # of the token after each node
         self.best: list[int] = []  # the likeliest of those
@@ -43,7 +43,8 @@ class Tree:
             for token in tokens:
                 if (node, token) not in self.child:
                     added = self.child[node, token] = len(self._paths)
-                    self._tokens[added], self.ending[self._tokens[node], token] = token, added
+                    self._tokens[added] = token
+                    self.ending[self._tokens[node], token] = self.ending[token,] = added
                     above = [] if node == ABOVE_ROOT else self._paths[node]
                     self._paths.append([*above, added])
                     new.append(token)

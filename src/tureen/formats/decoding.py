@@ -15,6 +15,7 @@ class Decoding:
     decoder: str = "greedy"
     candidates: int = 5  # the most drafts that are fused, and the width of the beam
     spread: float = 3.0  # nats by which a draft may trail the best one and still be scored
+    fluency: float = 0.0  # the weight of the lexicon's trigrams in choosing CTC drafts
     margin: float = 1.0  # nats by which `checked` lets a drafted token trail the best
     trust: float = 1.0  # `checked` leaves a draft unscored if its probability is above this
     passes: int = 1  # of mask-predict, for a length-based drafter
@@ -30,6 +31,6 @@ class Decoding:
         schema.require_choice(self, "drafts_from", "lengths", "layers", "dropout")
         if self.scorer is not None:
             schema.require_choice(self, "scorer", "drafter", "rescorer", "decoder")
-        schema.require_share(self, "trust")
+        schema.require_share(self, "trust", "fluency")
         if not 0 <= self.dropout < 1:
             raise InputError(f"dropout must be from 0 to below 1, got {self.dropout}")

@@ -27,7 +27,7 @@ CONFIG = "tureen.json"
 SUBWORDS = "subwords.model"
 CARD = "README.md"
 
-_TYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U16": "<u2"}
+_TYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U16": "<u2", "U32": "<u4"}
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -22,7 +22,7 @@ from tureen.recipes.workspace import Stage, Summary, Workspace, in_words
 from tureen.training import team
 
 _RECORD = "stage.json"
-_LATER_KEYS = ("style", "joined_context", "dropout")  # of tables within a stage
+_LATER_KEYS = ("style", "joined_context", "dropout", "fluency")  # of tables within a stage
 
 
 def build(

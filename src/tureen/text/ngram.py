@@ -5,7 +5,7 @@ See Chen and Goodman (1998). Training takes time and memory in proportion to the
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from tureen.errors import InputError
 
@@ -18,11 +18,11 @@ _Ngram = tuple[int, ...]
 class NgramModel:
     """Learns from sentences given as lists of words. All scores are natural logarithms."""
 
-    def __init__(self, sentences: Iterable[Sequence[str]], order: int = 4) -> None:
+    def __init__(self, sentences: Iterable[Sequence[Hashable]], order: int = 4) -> None:
         if order < 1:
             raise InputError(f"order must be at least 1, got {order}")
         self.order = order
-        self._ids: dict[str, int] = {}
+        self._ids: dict[Hashable, int] = {}
         # P(w | h) = _own[h + w] + _backoff[h] * P(w | h without its oldest word)
         self._own: dict[_Ngram, float] = {}
         self._backoff: dict[_Ngram, float] = {}
@@ -32,23 +32,28 @@ class NgramModel:
     def logprobs(self, words: Sequence[str]) -> list[float]:
         """The log-probability of each word, and then of the sentence ending."""
         ids = (_START, *(self._ids.get(word, _UNKNOWN) for word in words), _END)
-        uniform = 1 / (len(self._ids) + 2)  # the words, the end and the unknown word
-        logprobs = []
-        for i in range(1, len(ids)):
-            probability = uniform
-            for start in range(i, max(i - self.order, -1), -1):
-                backoff = self._backoff.get(ids[start:i])
-                if backoff is None:
-                    break
-                probability = self._own.get(ids[start : i + 1], 0.0) + backoff * probability
-            logprobs.append(math.log(probability))
-        return logprobs
+        return [
+            self._logprob(ids[max(0, end - self.order) : end]) for end in range(2, len(ids) + 1)
+        ]
+
+    def last_logprob(self, words: Sequence[Hashable]) -> float:
+        """Of the last word after the others, anywhere in a sentence."""
+        return self._logprob(tuple([self._ids.get(word, _UNKNOWN) for word in words]))
 
     def mean_logprob(self, words: Sequence[str]) -> float:
         """The log-probability per token, counting the end, to compare sentences of any length."""
         return sum(self.logprobs(words)) / (len(words) + 1)
 
-    def _adjusted_counts(self, sentences: Iterable[Sequence[str]]) -> list[Counter[_Ngram]]:
+    def _logprob(self, ngram: _Ngram) -> float:
+        probability = 1 / (len(self._ids) + 2)  # the words, the end and the unknown word
+        for start in reversed(range(len(ngram))):
+            backoff = self._backoff.get(ngram[start:-1])
+            if backoff is None:
+                break
+            probability = self._own.get(ngram[start:], 0.0) + backoff * probability
+        return math.log(probability)
+
+    def _adjusted_counts(self, sentences: Iterable[Sequence[Hashable]]) -> list[Counter[_Ngram]]:
         """By order: raw counts at the top and at a sentence's start, else distinct predecessors."""
         counts: list[Counter[_Ngram]] = [Counter() for _ in range(self.order)]
         for words in sentences:

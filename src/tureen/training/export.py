@@ -13,6 +13,7 @@ from tureen.nn.model import Model
 from tureen.training.batches import Batch, Mix, Share
 from tureen.training.lexicon import COMMON_PIECES, learn_lexicon, widened
 from tureen.training.quantization import quantize
+from tureen.training.trigrams import learn_trigrams, target_tokens
 
 _CALIBRATION_BATCHES = 32
 _CALIBRATION_TOKENS = 500  # in each batch
@@ -27,7 +28,7 @@ def export(
     common_pieces: int = COMMON_PIECES,
     earlier: ModelFolder | None = None,
 ) -> None:
-    """`earlier` is the export that `model` was tuned from. Its shortlists and int8 ranges came
+    """`earlier` is the export that `model` was tuned from. Its lexicon and int8 ranges came
     from broader text than `corpora`, so they are widened, not replaced."""
     if earlier and not earlier.has("lexicon"):
         earlier = None  # a stage's float32 model has neither
@@ -36,7 +37,12 @@ def export(
     parts = quantize(model, _calibration(model, corpora), earlier)
     pairs = [pair for corpus in corpora for pair in corpus]
     lexicon = learn_lexicon(pairs, model.subwords, model.config.languages, common_pieces)
-    parts["lexicon"] = widened(earlier.arrays("lexicon"), lexicon) if earlier else lexicon
+    known = earlier.arrays("lexicon") if earlier else {}
+    parts["lexicon"] = widened(known, lexicon) if known else lexicon
+    if model.network.architecture.drafter:
+        for language in model.config.languages:
+            sentences = target_tokens(pairs, model.subwords, language)
+            parts["lexicon"] |= learn_trigrams(sentences, language, known)
     config = dataclasses.replace(model.config, architecture=model.network.architecture)
     write_model_folder(folder, config, model.subwords.serialized, parts, card)
 

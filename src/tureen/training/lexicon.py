@@ -29,10 +29,7 @@ def learn_lexicon(
     size = len(subwords)
     arrays: Arrays = {}
     for language in languages:
-        into = [
-            p if p.target_language == language else p.reversed() for p in pairs if language in p[:2]
-        ]
-        Random(0).shuffle(into)
+        into = into_language(pairs, language)
         sources = [subwords.encode(pair.source) for pair in into]
         targets = [subwords.encode(pair.target) for pair in into]
         counts = _counts(targets, size)
@@ -47,6 +44,15 @@ def learn_lexicon(
         )
         arrays[f"{language}.frequency"] = np.log(counts / counts.sum()).astype(np.float16)
     return arrays
+
+
+def into_language(pairs: Sequence[Pair], language: str) -> list[Pair]:
+    """Those that have it, turned so that it is their target, in a random order."""
+    into = [
+        p if p.target_language == language else p.reversed() for p in pairs if language in p[:2]
+    ]
+    Random(0).shuffle(into)
+    return into
 
 
 def widened(lexicon: Arrays, news: Arrays) -> Arrays:

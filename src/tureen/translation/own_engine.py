@@ -19,6 +19,7 @@ from tureen.errors import InputError, ModelError, require_extra
 from tureen.formats.decoding import Decoding
 from tureen.formats.model_folder import ModelFolder
 from tureen.text.subwords import UNKNOWN, Subwords, tag_piece
+from tureen.text.trigrams import Trigrams
 from tureen.translation.checks import wrong_pronouns
 from tureen.translation.engine import Hypothesis, Request
 from tureen.translation.settings import Settings
@@ -54,6 +55,11 @@ class OwnEngine:
             language: lexicon[f"{language}.frequency"].astype(np.float32)
             for language in config.languages
             if lexicon
+        }
+        self._trigrams = {
+            language: Trigrams(lexicon, language)
+            for language in config.languages
+            if lexicon and f"{language}.gains" in lexicon
         }
         decoding = _decoding(folder, settings)
         members = [_backend(each, settings) for each in (folder, *others)]
@@ -144,10 +150,10 @@ class OwnEngine:
         informal = request.formality == "informal"
         tokens = self._subwords.encode_source(request.text, request.target, informal=informal)
         shortlist = self._shortlists[request.target].for_source(tokens)
-        if not self.context_turns:
-            return Source(tokens, shortlist)
-        earlier = self._subwords.encode_context(" ".join(request.context), self.max_subwords)
-        return Source(tokens, shortlist, earlier)
+        earlier: Sequence[int] = ()
+        if self.context_turns:
+            earlier = self._subwords.encode_context(" ".join(request.context), self.max_subwords)
+        return Source(tokens, shortlist, earlier, trigrams=self._trigrams.get(request.target))
 
     def _hypothesis(self, found: Candidate[int], decoded: Decoded, explain: bool) -> Hypothesis:
         return Hypothesis(
