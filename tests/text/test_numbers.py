@@ -46,3 +46,18 @@ def test_english_keeps_the_24_hour_clock():
 def test_pre_processing_mends_mojibake_and_stretched_words():
     assert repair_encoding("GrÃ¼ÃŸe") == "Grüße"
     assert calm("sooo goooood, Schifffahrt www!!!") == "so good, Schifffahrt www!"
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("Rufen Sie um 3 an.", "Call at 3 pm.", "Call at 3."),
+        ("Um 7 Uhr, bitte.", "At 7 p.m., please.", "At 7 o'clock, please."),
+        ("Morgen um 5:30 Uhr.", "Tomorrow at 5:30 a.m.", "Tomorrow at 5:30."),
+        ("Heute Abend um 7.", "At 7 pm tonight.", "At 7 pm tonight."),
+        ("Heute Morgen um 7.", "At 7 am this morning.", "At 7 am this morning."),
+        ("Da steht 7 pm.", "It says 7 pm.", "It says 7 pm."),
+    ],
+)
+def test_english_gets_no_am_or_pm_that_the_german_lacks(source, output, expected):
+    assert agree(source, output, "de", "en") == expected

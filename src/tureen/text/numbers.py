@@ -36,6 +36,7 @@ _TIME = re.compile(
 )
 _GERMAN_ONE = re.compile(r"\b[Ee]in(?:s|e[mnrs]?)?\b(?= \w)")
 _PART_OF_DAY = re.compile(r"abend|nachmittag|nacht\b", re.I)
+_ANY_PART_OF_DAY = re.compile(r"abend|mittag|nacht|früh|morgens\b|(?-i:\w Morgen\b)", re.I)
 
 
 def has_digits(text: str) -> bool:
@@ -59,6 +60,8 @@ def agree(source: str, output: str, source_language: str, target_language: str) 
             output = mend(source, output, target_language)
         if _tally(wanted) == _tally(_NUMBER.findall(output)):
             output = _keep_values(wanted, output, source_language, target_language)
+            if (source_language, target_language) == ("de", "en"):
+                return _no_guessed_half(source, output)
             return _keep_evening(source, output) if target_language == "de" else output
     return None
 
@@ -144,6 +147,20 @@ def _keep_evening(source: str, output: str) -> str:
         return f"{found[0]} {'nachmittags' if hour < 6 else 'abends'}"
 
     return _TIME.sub(clarify, output)
+
+
+def _no_guessed_half(source: str, output: str) -> str:
+    """Take back an am or pm that the source does not give: `um 3` may be either."""
+    if _ANY_PART_OF_DAY.search(source):
+        return output
+    times = {time["time"]: time for time in _TIME.finditer(source) if not time["half"]}
+
+    def plain(found: re.Match[str]) -> str:
+        if not found["half"] or not (time := times.get(found["time"])):
+            return found[0]
+        return found["time"] + (" o'clock" if time["unit"] and not time["minutes"] else "")
+
+    return _TIME.sub(plain, output)
 
 
 def _on_dial(time: re.Match[str]) -> tuple[int, int]:
