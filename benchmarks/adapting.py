@@ -14,11 +14,10 @@ from pathlib import Path
 from tureen.cli.main import main as tureen
 from tureen.formats.corpora import read_corpus
 from tureen.formats.model_folder import BUNDLED
-from tureen.formats.pairs import evenly
 from tureen.recipes.evaluation import score_model
 
 LANGUAGES = ("en", "de")
-PAIRS, LATER, SCORED = 1000, 2000, 600
+PAIRS, LATER = 1000, 2000
 
 
 def main(data: Path, flags: list[str]) -> None:
@@ -42,7 +41,7 @@ def main(data: Path, flags: list[str]) -> None:
         ):
             sys.exit(status)
         for name, pairs in sets.items():
-            scores = (score_model(m, name, evenly(pairs, SCORED), 2) for m in (BUNDLED, model))
+            scores = (score_model(m, name, pairs, 2) for m in (BUNDLED, model))
             for before, after in zip(*scores, strict=True):
                 print(f"{name}, {before['direction']}: {before['bleu']} -> {after['bleu']}")
 
