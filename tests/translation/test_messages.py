@@ -229,6 +229,12 @@ def test_an_output_with_the_wrong_form_of_address_gives_way(make_engine):
     assert translator.translate("Where are you?", "en", formality="informal").text == "Wo bist du?"
 
 
+def test_a_shortened_ihres_is_formal_too(make_engine):
+    engine = make_engine(lambda text: "Ist das Ihrs?", beam=["Ist das deins?"])
+    result = Translator(engine, formality="informal").translate("Is this yours?", "en")
+    assert result.text == "Ist das deins?"
+
+
 def test_sie_at_the_start_is_formal_only_if_it_stands_for_you(make_engine):
     engine = make_engine(lambda text: "Sie warten.", beam=["Du wartest."])
     results = Translator(engine, formality="informal").translate_batch(["You wait.", "They wait."])

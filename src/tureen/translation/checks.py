@@ -22,10 +22,9 @@ _WORD = re.compile(r"\w+")
 _SHORTEST = 0.35  # of the source's length; under it, something was left out
 _LONGEST = 2.5
 _UNSPACED = ("zh", "ja", "ko", "th")  # their lengths in characters compare with no other's
-_FORMAL_PRONOUNS = ("Sie", "Ihnen", "Ihr", "Ihre", "Ihren", "Ihrem", "Ihrer", "Ihres")
 _ADDRESS_FORMS = {
     "formal": re.compile(r"\b(?:[Dd](?:u|ich|ir|eine?[mnrs]?)|[Ee]u(?:ch|er|re[mnrs]?))\b"),
-    "informal": re.compile(rf"(?<=[\w,] )(?:{'|'.join(_FORMAL_PRONOUNS)})\b"),
+    "informal": re.compile(r"(?<=[\w,] )(?:Sie|Ihnen|Ihre?[mnrs]?)\b"),
 }
 _OPENS_FORMALLY = re.compile(r"(?:Sie|Ihnen|Ihre[mnrs]?|Ihr(?= [A-ZÄÖÜ]))\b")
 _YOU = re.compile(r"\byour?\b", re.IGNORECASE)
@@ -119,7 +118,7 @@ def wrong_pronouns(request: Request) -> list[str]:
     """The words for Sie that an informal translation cannot need, for a search to leave out."""
     if request.target != "de" or request.formality == "formal":
         return []
-    words = list(_FORMAL_PRONOUNS)
+    words = ["Sie", "Ihnen", "Ihr", "Ihre", "Ihren", "Ihrem", "Ihrer", "Ihres"]
     # A search that may not write Sie tries sie next, which only a third person can excuse.
     return words if _THIRD_PERSON.search(request.text) else [*words, *map(str.lower, words)]
 
